@@ -7,18 +7,23 @@ import re
 import shutil
 import sqlite3
 from collections.abc import Iterator
+from functools import partial
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
+import sqlalchemy
 from sqlalchemy.exc import OperationalError
 
 from asr_pipeline.orchestration.liveness import fail_dead_runs
-from asr_pipeline.store.files import digest, replacing
+from asr_pipeline.store.files import digest, replacing, sync_file
 from asr_pipeline.study.study import Study
 from asr_pipeline.user_cache import user_cache
 
 _SETTINGS = "dagster.yaml"
+# As long as Dagster itself waits for another process to finish writing.
+_BUSY_S = 30
 # Release 0.1.0 named storage classes of its own. Dagster's read the same files.
 _OLD_STORAGE = re.compile(
     r"^(run|event_log)_storage:\s*module: asr_pipeline\.dagster_storage\s.*\n(?:[ \t]+.*\n?)*\n?",
@@ -57,18 +62,30 @@ def open_instance(study: Study) -> dg.DagsterInstance:
 
 @contextlib.contextmanager
 def keeping_log_open(instance: dg.DagsterInstance) -> Iterator[None]:
-    """Makes a burst of events several times quicker to record.
+    """Makes a burst of events several times quicker to record, if the log is in SQLite.
 
-    Dagster connects anew for each query, and SQLite rewrites and syncs its file whenever the last
-    connection closes. The UI follows that file, so this is not for work that takes long.
+    For each query Dagster connects anew and compiles its SQL again, and SQLite rewrites its file
+    whenever the last connection closes. The UI follows that file, so this is not for long work.
     """
-    with contextlib.ExitStack() as stack:
-        if path_of := getattr(instance.event_log_storage, "get_db_path", None):
-            with contextlib.suppress(sqlite3.Error):
-                connection = sqlite3.connect(path_of(), check_same_thread=False)
-                stack.enter_context(contextlib.closing(connection))
-                connection.execute("PRAGMA schema_version").fetchall()
+    storage: Any = instance.event_log_storage
+    if not hasattr(storage, "get_db_path"):
         yield
+        return
+    address = sqlalchemy.URL.create("sqlite", database=storage.get_db_path())
+    engine = sqlalchemy.create_engine(address, connect_args={"timeout": _BUSY_S})
+    # A power cut can then lose the last events, which the next run records again.
+    sqlalchemy.event.listen(engine, "connect", partial(_set_syncing, "NORMAL"))
+    vars(storage).update(run_connection=lambda _: engine.begin(), index_connection=engine.begin)
+    try:
+        yield
+    finally:
+        del storage.run_connection, storage.index_connection
+        engine.dispose()
+
+
+def _set_syncing(level: str, connection: object, record: object) -> None:
+    if isinstance(connection, sqlite3.Connection):
+        connection.execute(f"PRAGMA synchronous = {level}")
 
 
 def own_home(data_folder: Path) -> Path:
@@ -94,8 +111,16 @@ def _create_home(home: Path) -> None:
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(parents=True)
     (draft / _SETTINGS).write_text(_settings(), encoding="utf-8")
-    with _instance_at(draft) as instance:
-        instance.get_run_ids()  # storage is created on first use
+    # One sync for each file at the end is enough. SQLite would make several for each table.
+    never_syncing = (sqlalchemy.Engine, "connect", partial(_set_syncing, "OFF"))
+    sqlalchemy.event.listen(*never_syncing)
+    try:
+        with _instance_at(draft) as instance:
+            instance.get_run_ids()  # storage is created on first use
+    finally:
+        sqlalchemy.event.remove(*never_syncing)
+    for file in draft.rglob("*.db"):
+        sync_file(file)
     draft.rename(home)
 
 

@@ -18,17 +18,25 @@ def digest(*parts: object) -> str:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a temporary path, which becomes `path` once it is written and on disk."""
+def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
+    """Yields a temporary path, which becomes `path` once it is written and on disk.
+
+    Without `sync`, a power cut may leave the file damaged, so its reader must be able to tell.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex}{_UNFINISHED}")
     try:
         yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
+        if sync:
+            sync_file(temporary)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def sync_file(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:

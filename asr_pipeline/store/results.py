@@ -37,8 +37,11 @@ def write_table(path: Path, table: Table, frame: pl.DataFrame, version: str = ""
 
 
 def write_sealed(path: Path, frame: pl.DataFrame, version: str) -> None:
-    """`version` names what the rows were made from; it is replaced together with them."""
-    with replacing(path) as temporary:
+    """`version` names what the rows were made from; it is replaced together with them.
+
+    It does not wait for the disk. A file that a power cut damages fails its seal, and is rebuilt.
+    """
+    with replacing(path, sync=False) as temporary:
         with temporary.open("wb") as file:
             metadata = {_VERSION_KEY: version, "asr_pipeline.checksum": BLANK_SEAL}
             groups = int(frame.estimated_size()) // _GROUP_BYTES

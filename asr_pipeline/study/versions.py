@@ -28,13 +28,18 @@ _IMPORT = re.compile(rb"(?:from|import) (asr_pipeline[\w.]*)(?: import (\([^)]*\
 @functools.cache
 def code_version(module: str) -> str:
     """Changes with the module, and with any of our code or data files that it can reach."""
-    return digest([(path.name, sha256(path)) for path in sorted(code_files(module))])
+    return digest(sorted(map(_file_version, code_files(module))))
+
+
+@functools.cache
+def _file_version(path: Path) -> tuple[str, str]:
+    return path.name, sha256(path)
 
 
 def code_files(module: str) -> set[Path]:
     """The module's file, and all that it imports from this package, however indirectly."""
     found: set[Path] = set()
-    waiting = _module_file(module)
+    waiting = list(_module_file(module))
     while waiting:
         if (path := waiting.pop()) not in found:
             found.add(path)
@@ -42,18 +47,20 @@ def code_files(module: str) -> set[Path]:
     return found
 
 
-def _module_file(module: str) -> list[Path]:
-    """An empty list means that the name is no module's, but that of a function or the like."""
+@functools.cache
+def _module_file(module: str) -> tuple[Path, ...]:
+    """No file means that the name is no module's, but that of a function or the like."""
     path = _SOURCES.joinpath(*module.split("."))
-    return [file for file in (path / "__init__.py", path.with_suffix(".py")) if file.is_file()]
+    return tuple(filter(Path.is_file, (path / "__init__.py", path.with_suffix(".py"))))
 
 
 @functools.cache
 def _used_by(path: Path) -> list[Path]:
-    source, used = path.read_bytes(), []
+    source = path.read_bytes()
+    used: list[Path] = []
     for module, names in _IMPORT.findall(source):
         # The top package only offers `score` to Python programs.
-        files = [] if module == b"asr_pipeline" else _module_file(module.decode())
+        files = () if module == b"asr_pipeline" else _module_file(module.decode())
         if not files or files[0].name == "__init__.py":
             for name in re.findall(rb"\w+", names):
                 files += _module_file(f"{module.decode()}.{name.decode()}")

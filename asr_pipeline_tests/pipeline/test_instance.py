@@ -6,7 +6,7 @@ from unittest import mock
 import dagster as dg
 import yaml
 
-from asr_pipeline.orchestration.instance import open_instance
+from asr_pipeline.orchestration.instance import keeping_log_open, open_instance
 
 RELEASED_STORAGE = """run_storage:
   module: asr_pipeline.dagster_storage
@@ -40,3 +40,15 @@ def test_the_released_settings_are_upgraded_and_the_users_own_are_kept(project):
         assert instance.get_latest_materialization_event(dg.AssetKey("wer"))
     upgraded = (home / "dagster.yaml").read_text()
     assert (yaml.safe_load(upgraded), own in upgraded) == (yaml.safe_load(today + own), True)
+
+
+@mock.patch.dict(os.environ)
+def test_a_burst_of_events_is_seen_at_once_by_others_and_leaves_no_connection_open(project):
+    project.config = {"datasets": {"a": {"path": "a"}}, "engines": {"w": {"kind": "whisper"}}}
+    with open_instance(project.study()) as instance:
+        with keeping_log_open(instance):
+            instance.report_runless_asset_event(dg.AssetMaterialization("wer"))
+            assert project.dagster().get_latest_materialization_event(dg.AssetKey("wer"))
+        instance.report_runless_asset_event(dg.AssetMaterialization("cost"))
+        assert len(instance.all_asset_keys()) == 2
+        assert not (project.data / "dagster" / "event_log.db-wal").exists()
