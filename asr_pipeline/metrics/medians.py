@@ -35,12 +35,13 @@ def estimate_median_differences(
     this is Student's interval around the bootstrap's standard error. Another `quantile` needs
     as many units as put one beyond it, which is 20 for the 95th percentile.
     """
-    known: dict[tuple[int, int], Floats] = {}
+    known: dict[tuple[bytes, bytes], Floats] = {}
     found: dict[int, Estimate] = {}
     sizes = [int(units.max(initial=-1)) + 1 for _, _, units in pairs]
 
     def resampled(values: Floats, units: Units, size: int) -> Floats:
-        key = id(values), id(units)
+        # An engine is mostly compared with each of the others on the same clips.
+        key = values.tobytes(), units.tobytes()
         if key not in known:
             order = np.argsort(values)
             blocks = draw_counts(size, resamples, seed)

@@ -33,8 +33,10 @@ def swap_test(differences: NDArray[np.float64]) -> float:
     # The Fourier transform of "plus or minus a size" is a cosine, and a sum's is their product.
     length = 1 << (2 * reach).bit_length()
     angles = 2 * np.pi * np.fft.rfftfreq(length)
-    # With many units, the commonest size alone leaves nothing of most frequencies.
-    left = abs(np.cos(sizes[counts.argmax()] * angles)) > 1e-18 ** (1 / counts.max())
+    # With many units, the commonest sizes alone leave nothing of most frequencies.
+    left = np.arange(len(angles))
+    for at in np.argsort(-counts)[:4]:
+        left = left[abs(np.cos(sizes[at] * angles[left])) > 1e-18 ** (1 / counts[at])]
     transform = np.zeros(len(angles))
     transform[left] = (np.cos(np.outer(sizes, angles[left])) ** counts[:, None]).prod(0)
     chances = np.fft.irfft(transform)
