@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from asr_pipeline.errors import InputError
+from asr_pipeline.report.renderer import warm_up
 from asr_pipeline.study.masking import describe_error
 from asr_pipeline.study.progress import Progress
 from asr_pipeline.study.steps import CONDITION, DECIDE, READ, REPORT, STEPS, SUMMARY, Builder, Step
@@ -65,6 +66,8 @@ def _refresh(builder: Builder, others: Sequence[str]) -> Built:
     """A dataset among `others` that cannot be read is worth a note, but fails no run."""
     if not any(builder.out_of_date()) and not _may_have_died(builder.study):
         return Built([], has_tables=True, has_report=True)
+    if REPORT in builder.steps:
+        warm_up()
     from asr_pipeline.orchestration.instance import open_instance
     from asr_pipeline.orchestration.launcher import Launcher
     from asr_pipeline.orchestration.refresh import refresh

@@ -12,7 +12,7 @@ from altair.utils.schemapi import debug_mode
 from asr_pipeline.metrics.clip_set import FigureRow
 from asr_pipeline.report import scatter
 from asr_pipeline.report.blocks import Chart
-from asr_pipeline.report.renderer import Renderer
+from asr_pipeline.report.renderer import render
 
 Colors = Mapping[str, str]
 
@@ -39,9 +39,8 @@ _LAYER = {"top_level": False, "data": {}}
 # Not `alt.value`, whose plain dict has Altair index its whole schema at every use.
 _RIGHT_EDGE = alt.XValue("width")  # type: ignore[no-untyped-call]
 _COLOR = alt.Color("color:N", scale=None)
-# Dagster's assets draw most of the page's charts just before the page does.
+# Dagster's assets show most of the page's charts too.
 _DRAWN_CHARTS = 128
-_RENDERER = Renderer()
 
 
 def svg(chart: Chart, colors: Colors) -> str:
@@ -50,7 +49,7 @@ def svg(chart: Chart, colors: Colors) -> str:
 
 @lru_cache(maxsize=_DRAWN_CHARTS)
 def _svg(chart: Chart, colors: frozenset[tuple[str, str]]) -> str:
-    return _RENDERER.svg(specification(chart, dict(colors)))
+    return render(specification(chart, dict(colors)))
 
 
 def stacked(charts: Sequence[tuple[str, Chart]], colors: Colors) -> str:

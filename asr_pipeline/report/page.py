@@ -18,14 +18,14 @@ from markupsafe import Markup
 
 from asr_pipeline.derived.figure import Inputs
 from asr_pipeline.metrics.clip_set import FigureRow
-from asr_pipeline.report import charts, layout, method
+from asr_pipeline.report import layout, method
 from asr_pipeline.report.answer import ReportFinding, findings
-from asr_pipeline.report.blocks import Chart, Grid, Section, incomplete
+from asr_pipeline.report.blocks import Grid, Section, incomplete
 from asr_pipeline.report.dataset_tables import DatasetTables
+from asr_pipeline.report.drawings import Drawings
 from asr_pipeline.report.explorer import Explorer, explorer
 from asr_pipeline.report.interfaces import Pick, picks
 from asr_pipeline.report.palette import colors_of
-from asr_pipeline.report.renderer import ChartError
 from asr_pipeline.report.sections import (
     accuracy,
     breakdowns,
@@ -109,22 +109,26 @@ def write_report(
         for table in (SETUPS, WER, LATENCY)
         for row in tables.rows(table)
     )
-    parts = [_part(tables, 1 / len(every)) for tables in every]
+    with Drawings(colors) as drawings:
+        sections = [drawings.begin(_sections(tables)) for tables in every]
+        parts = [_part(*each, 1 / len(every)) for each in zip(every, sections, strict=True)]
+        page = _page(parts, drawings, settings, unread or {})
+    with replacing(path) as temporary:
+        temporary.write_bytes(page.strip().encode())
+    if drawings.crash:
+        raise drawings.crash
+
+
+def _page(
+    parts: list[_Part], drawings: Drawings, settings: ReportSettings, unread: Mapping[str, str]
+) -> str:
+    colors = drawings.colors
     style = _source("page.css") + "".join(
         f".e{place} {{ --engine: {color}; }}\n" for place, color in enumerate(colors.values())
     )
     script = "\n".join(map(_source, _SCRIPTS))
     clips = [{"name": p.name, "clips": p.explorer.clips} for p in parts if p.explorer.clips]
     openable = {(part.name, clip["id"]) for part in parts for clip in part.explorer.clips}
-    crashes: list[ChartError] = []
-
-    def draw(chart: Chart) -> str:
-        if not crashes:
-            try:
-                return Markup(charts.svg(chart, colors))  # Vega escapes the text that it draws.
-            except ChartError as crash:
-                crashes.append(crash)
-        return "This chart could not be drawn."
 
     def link(dataset: str, clip_id: str | None, row: FigureRow) -> str:
         """The address that opens a clip with the row's engine first, or "" if the page lacks it."""
@@ -135,12 +139,12 @@ def write_report(
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
-    page = environment.from_string(_source("page.html")).render(
+    return environment.from_string(_source("page.html")).render(
         settings=settings,
         parts=parts,
-        unread=unread or {},
+        unread=unread,
         classes={engine: f"e{place}" for place, engine in enumerate(colors)},
-        draw=draw,
+        draw=drawings.markup,
         link=link,
         layout=layout,
         counted=counted,
@@ -152,15 +156,11 @@ def write_report(
         policy=_policy(style, script),
         clip_data=_packed({"engines": list(colors), "datasets": clips}),
     )
-    with replacing(path) as temporary:
-        temporary.write_bytes(page.strip().encode())
-    if crashes:
-        raise crashes[0]
 
 
-def _part(tables: DatasetTables, room: float) -> _Part:
+def _sections(tables: DatasetTables) -> list[Section]:
     builders = _WITHOUT_SPEECH if tables.dataset.is_non_speech else _SECTIONS
-    sections = [
+    return [
         replace(
             section,
             grids=[checking.with_basis(grid) for grid in section.grids if grid.rows],
@@ -168,6 +168,9 @@ def _part(tables: DatasetTables, room: float) -> _Part:
         )
         for section in (build(tables) for build in builders)
     ]
+
+
+def _part(tables: DatasetTables, sections: list[Section], room: float) -> _Part:
     named = {clip for section in sections for grid in section.grids for clip in grid.clips}
     return _Part(
         tables.name,

@@ -8,10 +8,17 @@ This file is also the program that the other process runs, so it imports nothing
 import atexit
 import contextlib
 import json
+import os
+import re
 import subprocess
 import sys
 import threading
+from pathlib import Path
 from typing import Any
+
+_NO_SYSTEM_FONTS = Path(__file__).parent / "templates" / "no_system_fonts.conf"
+_ID = re.compile(r' id="|="url\(#')
+_BEYOND_OWN_FONT = re.compile("[^\x00-\u017f\u2013\u2014\u2018\u2019\u2212…→≤≥]")
 
 
 class ChartError(ChildProcessError):
@@ -27,28 +34,33 @@ class ChartError(ChildProcessError):
 class Renderer:
     """Starts its process with the first chart, and again with the first after a crash."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, system_fonts: bool) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._lock = threading.Lock()
+        self._fonts = {} if system_fonts else {"FONTCONFIG_FILE": str(_NO_SYSTEM_FONTS)}
+        self._lock = threading.RLock()
         atexit.register(self.close)
 
-    def svg(self, specification: dict[str, Any]) -> str:
+    def start(self) -> subprocess.Popen[bytes]:
+        """Returns at once. The process takes a third of a second to get ready."""
         with self._lock:
-            if self._process is None:
-                pipe = subprocess.PIPE
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", __file__],
-                    stdin=pipe,
-                    stdout=pipe,
-                    stderr=subprocess.DEVNULL,
-                )
-            requests, replies = self._process.stdin, self._process.stdout
-            assert requests
-            assert replies
+            self._process = self._process or subprocess.Popen(
+                [sys.executable, "-P", __file__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=os.environ | self._fonts,
+            )
+            return self._process
+
+    def svg(self, request: str) -> str:
+        with self._lock:
+            process = self.start()
+            assert process.stdin
+            assert process.stdout
             try:
-                requests.write(json.dumps(specification).encode() + b"\n")
-                requests.flush()
-                return str(json.loads(replies.readline()))
+                process.stdin.write(request.encode() + b"\n")
+                process.stdin.flush()
+                return str(json.loads(process.stdout.readline()))
             except BaseException as error:
                 self.close()  # or the next chart could be given this one's reply
                 if isinstance(error, OSError | ValueError):
@@ -62,9 +74,32 @@ class Renderer:
                 process.kill()
 
 
+_LATIN, _ANY_SCRIPT = Renderer(system_fonts=False), Renderer(system_fonts=True)
+
+
+def warm_up() -> None:
+    """Call it well before the first chart, which then need not wait for the process to start."""
+    with contextlib.suppress(OSError):  # drawing will try again
+        _LATIN.start()
+
+
+def render(specification: dict[str, Any]) -> str:
+    """Returns the chart as SVG, or raises ChartError.
+
+    The renderer opens a system font anew for each letter that it measures, which doubles its time.
+    So the system's fonts are hidden from it wherever its own font has all the letters.
+    """
+    request = json.dumps(specification)
+    if not _BEYOND_OWN_FONT.search(json.dumps(specification, ensure_ascii=False)):
+        return _LATIN.svg(request)
+    # Each process numbers its clipping paths from 1, and one page may have charts from both.
+    return re.sub("<[^>]*>", lambda tag: _ID.sub(r"\g<0>any-", tag[0]), _ANY_SCRIPT.svg(request))
+
+
 def _serve() -> None:
     import vl_convert
 
+    vl_convert.vegalite_to_svg({"mark": "point"})  # loads the JavaScript
     for line in sys.stdin.buffer:
         svg = vl_convert.vegalite_to_svg(json.loads(line), allowed_base_urls=[])
         print(json.dumps(svg), flush=True)

@@ -1,5 +1,6 @@
 """Whatever the page names can be found, and whatever it shows reads in one way only."""
 
+import json
 import random
 import re
 from itertools import combinations
@@ -11,7 +12,7 @@ import polars as pl
 import pytest
 
 from asr_pipeline import report
-from asr_pipeline.report import charts, explorer, method, page, scatter
+from asr_pipeline.report import charts, explorer, method, page, renderer, scatter
 from asr_pipeline.report.blocks import Chart, Mark
 from asr_pipeline.report.sections import accuracy
 from asr_pipeline_tests.report.studies import Page, clip_data, shown, study, written
@@ -117,9 +118,25 @@ def test_speakers_within_clips_are_not_said_to_be_unnamed(tables, text):
 
 
 def test_every_signed_figure_in_a_table_has_a_unit(tables):
-    for section in page._part(study(True, **tables), 1).sections:
+    for section in page._sections(study(True, **tables)):
         for grid in section.grids:
             for field in grid.filled:
                 if any(re.fullmatch(r"[+-]\d+\.\d+", field.show(row)) for row in grid.rows):
                     assert re.search(r"\(.+\)$|points|seconds", field.label), field.label
     assert "Change (points)" in report.headline_table("matched_wer", tables["matched_wer"]).columns
+
+
+def test_charts_in_any_script_are_drawn_as_with_the_systems_fonts_and_share_no_id(monkeypatch):
+    for name, system_fonts in {"_LATIN": False, "_ANY_SCRIPT": True}.items():
+        monkeypatch.setattr(renderer, name, renderer.Renderer(system_fonts=system_fonts))
+    names = ["Łódź · Ærø → ‘é’ − 1 ≤ 2…", "Яндекс", "讯飞听见"]
+    bars = [Chart("bars", "", "", [Mark(name, "a", 1, name)]) for name in names]
+    wanted = [charts.specification(chart, {"a": "red"}) for chart in bars]
+    drawn = "".join(map(renderer.render, wanted))
+    plain = "".join(renderer._ANY_SCRIPT.svg(json.dumps(chart)) for chart in wanted)
+    renderer._LATIN.close()
+    renderer._ANY_SCRIPT.close()
+    ids = re.findall(r' id="([^"]*)', drawn)
+    assert len(set(ids)) == len(names)
+    assert re.findall(r"url\(#([^)]*)", drawn) == ids
+    assert re.sub(r"(any-)?clip\d+", "", drawn) == re.sub(r"clip\d+", "", plain)

@@ -62,7 +62,7 @@ def test_hostile_text_stays_text(path):
 
 def test_every_chart_is_valid_vega_lite(tables):
     colors = colors_of(tables["setups"]["engine"])
-    sections = page._part(study(True, **tables), 1).sections
+    sections = page._sections(study(True, **tables))
     every = [chart for section in sections for chart in section.charts]
     for chart in {chart.kind: chart for chart in every}.values():
         alt.LayerChart.validate(charts.specification(chart, colors))
