@@ -18,7 +18,7 @@ from typing import Any
 
 _NO_SYSTEM_FONTS = Path(__file__).parent / "templates" / "no_system_fonts.conf"
 _ID = re.compile(r' id="|="url\(#')
-_BEYOND_OWN_FONT = re.compile("[^\x00-\u017f\u2013\u2014\u2018\u2019\u2212…→≤≥]")
+_BEYOND_OWN_FONT = re.compile("[^ -~\xa0-\u017f\u2013\u2014\u2018\u2019\u2212…→≤≥]")
 
 
 class ChartError(ChildProcessError):

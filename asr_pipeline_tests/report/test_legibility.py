@@ -129,7 +129,7 @@ def test_every_signed_figure_in_a_table_has_a_unit(tables):
 def test_charts_in_any_script_are_drawn_as_with_the_systems_fonts_and_share_no_id(monkeypatch):
     for name, system_fonts in {"_LATIN": False, "_ANY_SCRIPT": True}.items():
         monkeypatch.setattr(renderer, name, renderer.Renderer(system_fonts=system_fonts))
-    names = ["Łódź · Ærø → ‘é’ − 1 ≤ 2…", "Яндекс", "讯飞听见"]
+    names = ["Łódź, Ærø → ‘é’ − 1 ≤ 2…", "Яндекс", "讯飞听见"]
     bars = [Chart("bars", "", "", [Mark(name, "a", 1, name)]) for name in names]
     wanted = [charts.specification(chart, {"a": "red"}) for chart in bars]
     drawn = "".join(map(renderer.render, wanted))
