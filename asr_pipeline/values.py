@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from itertools import repeat
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
@@ -38,12 +37,6 @@ class Word(NamedTuple):
 
 Tracks = Mapping[int | str, Sequence[Word]]
 """The words of each channel, by its number from 0 or by the name that its file gives it."""
-
-
-def words_from(*columns: Iterable[object]) -> list[Word]:
-    """The same as `map(Word, *columns)`, in a third of the time."""
-    rest = [repeat(None)] * (len(Word._fields) - len(columns))
-    return list(map(tuple.__new__, repeat(Word), zip(*columns, *rest, strict=False)))
 
 
 class SpeakerTurn(NamedTuple):
@@ -81,7 +74,7 @@ class Transcript:
     """
 
     text: str
-    words: tuple[Word, ...] = ()
+    words: Sequence[Word] = ()
     model: str | None = None
     created: date | None = None
     processing_s: float | None = None

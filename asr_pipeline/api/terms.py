@@ -1,14 +1,13 @@
 """Term recall for `score`."""
 
 from collections.abc import Mapping, Sequence
-from itertools import groupby
-from operator import attrgetter
 
 import polars as pl
 
 from asr_pipeline.api.results import TermRecall
 from asr_pipeline.errors import InputError
 from asr_pipeline.formats import TranscriptFile
+from asr_pipeline.metrics.word_runs import entity_runs, runs_of
 from asr_pipeline.scoring.batches import Batches
 from asr_pipeline.scoring.rules import Rules
 from asr_pipeline.scoring.terms import TERM_INPUTS, TermPairs
@@ -34,7 +33,8 @@ def term_recall(
     own = pl.DataFrame(
         list(truth.keyterms.items()), {"clip_id": pl.String, "keyterms": pl.List(str)}, orient="row"
     )
-    for by_clip in (own, _tagged(truth)):
+    words = {clip_id: said.words for clip_id, said in truth.transcripts.items() if said.words}
+    for by_clip in (own, entity_runs(runs_of(words, "entity", "entity_id"))):
         pairs = pairs.join(by_clip, "clip_id", "left", maintain_order="left")
     named = {name: tuple(entries) for name, entries in lists.items()}
     judged = batches.apply("key terms", _recalled, pairs.select(TERM_INPUTS), named, rules)
@@ -45,21 +45,6 @@ def term_recall(
     for engine, name, *counts in totals.agg(pl.len(), pl.sum("right")).sort("term_class").rows():
         recall.setdefault(engine, {})[name] = TermRecall(*counts)
     return recall
-
-
-def _tagged(truth: TranscriptFile) -> pl.DataFrame:
-    """The references that have entities, as runs of words of one entity."""
-    entity = attrgetter("entity", "entity_id")
-    runs = [
-        (clip_id, " ".join([word.text for word in run]), *tag)
-        for clip_id, said in truth.transcripts.items()
-        if any(word.entity for word in said.words)
-        for tag, run in groupby(said.words, entity)
-    ]
-    schema = dict.fromkeys(("clip_id", "text", "entity", "entity_id"), pl.String)
-    return (
-        pl.DataFrame(runs, schema, orient="row").group_by("clip_id").agg(tagged=pl.struct(pl.all()))
-    )
 
 
 def _recalled(

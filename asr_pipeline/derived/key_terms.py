@@ -11,7 +11,7 @@ from asr_pipeline.derived.nist import NistClips
 from asr_pipeline.derived.normalizers import rules_for, scored_names
 from asr_pipeline.derived.scoring import language_of_clip, pairs_of, with_counted
 from asr_pipeline.formats import read_terms
-from asr_pipeline.metrics.cpwer import runs_in
+from asr_pipeline.metrics.word_runs import entity_runs, runs_in
 from asr_pipeline.scoring.nist import with_settled
 from asr_pipeline.scoring.rules import Rules
 from asr_pipeline.scoring.terms import BOOST_CLASS, TERM_INPUTS, TermPairs, TermTexts, term_list
@@ -40,8 +40,7 @@ def _with_tags(inputs: Inputs, clips: pl.DataFrame) -> pl.DataFrame:
     words = pl.col("reference_words")
     has_tags = words.list.eval(pl.element().struct["entity"].is_not_null()).list.any()
     runs = runs_in(inputs.scan(CLIPS).filter(has_tags), "reference_words", "entity", "entity_id")
-    tagged = runs.group_by("clip_id").agg(tagged=pl.struct("text", "entity", "entity_id"))
-    return clips.join(tagged, on="clip_id", how="left")
+    return clips.join(entity_runs(runs), on="clip_id", how="left")
 
 
 def _sent(own: list[str], shared: list[str], most: int) -> tuple[list[str], list[str]]:

@@ -134,7 +134,7 @@ def _timed(transcript: Transcript, alignment: Mapping[str, Any]) -> tuple[Word, 
     aligned = openai_format.words(alignment["words"])
     timed = as_written(transcript.text, aligned)
     if timed is None:
-        return tuple(aligned) or transcript.words
+        return tuple(aligned or transcript.words)
     pairs = zip(timed, transcript.words, strict=True)
     return tuple(word._replace(speaker=tagged.speaker) for word, tagged in pairs)
 

@@ -55,7 +55,7 @@ def decode(data: bytes, path: str | PathLike[str]) -> str:
             raise InputError(f"{path}: this is {kind}, not text. Export it as plain text.")
     encoding = _encoding_of(data)
     try:
-        text = data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+        text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
     except (LookupError, UnicodeError):
         raise InputError(
             f"{path}: this is a binary file, or text in an unknown encoding. Save it as UTF-8 text."

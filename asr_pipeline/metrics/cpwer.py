@@ -4,8 +4,7 @@ A `turns` table has `clip_id`, `speaker` and `text`, one row per turn, in the or
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import groupby, islice, product
-from operator import attrgetter
+from itertools import islice, product
 
 import numpy as np
 import polars as pl
@@ -13,10 +12,10 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from asr_pipeline.metrics.alignment import code_words
+from asr_pipeline.metrics.word_runs import runs_in, runs_of
 from asr_pipeline.text.steps import without_optional
 from asr_pipeline.values import Word
 
-_TURNS = pl.Schema({"clip_id": pl.String, "speaker": pl.String, "text": pl.String})
 _ERRORS = pl.Schema({"clip_id": pl.String, "cp_words": pl.Int64, "cp_errors": pl.Int64})
 # Pairs of words. Fewer are compared in less time than threads take to start.
 _CELLS_FOR_THREADS = 10_000_000
@@ -27,33 +26,12 @@ Reconcile = Callable[[pl.Series, pl.Series, pl.Series], Sequence[pl.Series]]
 
 def turns_of(words: Mapping[str, Sequence[Word]]) -> pl.DataFrame:
     """The turns of each clip's words, by clip id."""
-    rows = [
-        (clip_id, speaker, " ".join(map(attrgetter("text"), turn)))
-        for clip_id, said in words.items()
-        for speaker, turn in groupby(said, attrgetter("speaker"))
-    ]
-    return _labeled(pl.DataFrame(rows, schema=_TURNS, orient="row"))
+    return _labeled(runs_of(words, "speaker"))
 
 
 def turns_in(clips: pl.LazyFrame, column: str) -> pl.DataFrame:
     """The turns in a table whose `column` lists each clip's words."""
     return _labeled(runs_in(clips, column, "speaker"))
-
-
-def runs_in(clips: pl.LazyFrame, column: str, *fields: str) -> pl.DataFrame:
-    """`clip_id`, the `fields` and the joined `text` of each run of words that agree in those."""
-    words = (
-        clips.select("clip_id", column)
-        .explode(column)
-        .select("clip_id", pl.col(column).struct.field(*fields, "text"))
-        .drop_nulls("text")
-    )
-    return (
-        words.group_by(run=pl.struct("clip_id", *fields).rle_id(), maintain_order=True)
-        .agg(pl.first("clip_id", *fields), pl.col("text").str.join(" "))
-        .drop("run")
-        .collect()
-    )
 
 
 def _labeled(turns: pl.DataFrame) -> pl.DataFrame:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from asr_pipeline.tables.word_table import flattened
+
 
 class Column(NamedTuple):
     name: str
@@ -52,17 +54,10 @@ def lists_of(rows: Sequence[Sequence[tuple[Any, ...]]], dtype: pl.DataType) -> p
     """Lists of structs, null where empty. Built flat, as Polars is slow on nested objects."""
     assert isinstance(dtype, pl.List)
     assert isinstance(dtype.inner, pl.Struct)
-    items = [item for row in rows for item in row]
-    fields = {
-        field.name: pl.Series([item[i] for item in items], dtype=field.dtype, strict=False)
-        for i, field in enumerate(dtype.inner.fields)
-    }
-    owners = pl.Series([index for index, row in enumerate(rows) for _ in row], dtype=pl.Int64)
-    flat = pl.DataFrame({"row": owners, "item": pl.DataFrame(fields).to_struct()})
-    every = pl.DataFrame({"row": pl.int_range(len(rows), eager=True)})
-    return every.join(flat.group_by("row").agg("item"), "row", "left", maintain_order="left")[
-        "item"
-    ]
+    fields = dtype.inner.to_schema()
+    items = flattened(rows, fields).group_by("row").agg(item=pl.struct(*fields))
+    every = pl.DataFrame({"row": pl.int_range(len(rows), dtype=pl.UInt32, eager=True)})
+    return every.join(items, "row", "left", maintain_order="left")["item"]
 
 
 DATASET = Column("dataset", pl.String, "The dataset's name in benchmark.toml.")

@@ -1,22 +1,24 @@
 """Reads Rev's .nlp, in which each line has a token with its speaker, times and entity tags."""
 
-import math
 import re
 from collections import Counter
-from contextlib import suppress
-from itertools import compress, count, repeat
-from operator import add
+
+import polars as pl
 
 from asr_pipeline.errors import InputError
 from asr_pipeline.formats.files import read_text
 from asr_pipeline.formats.reading import LeftOut, Request, TranscriptFile
 from asr_pipeline.tables import json_rows
-from asr_pipeline.values import Transcript, words_from
+from asr_pipeline.tables.word_table import WordTable
+from asr_pipeline.values import Transcript
 
 SUFFIXES = (".nlp",)
 _TAG = re.compile(r"(\d++)(?::(\w++))?")
-_NOISE = re.compile(r"<[^<>]*+>")
-_NUMBER = re.compile(r" *+-?(?:\d{1,12}+\.?\d*+|\.\d++)(?:[eE]-\d++)? *+")
+_UNSPOKEN = "^(?:<[^<>]*>)?$"
+_LINE = "line"
+_TIMES = {"start_s": "ts", "end_s": "endts"}
+_ENTITY = ("entity", "entity_id")
+_HEADERS = {"token", "speaker", "prepunctuation", "punctuation", "tags", "wer_tags", "ts", "endts"}
 # Two classes only mark words that have other spoken forms.
 _NOT_ENTITIES = ("CONTRACTION", "FALLBACK")
 
@@ -27,87 +29,84 @@ def recognizes(text: str, request: Request) -> bool:
 
 def read(text: str, request: Request) -> TranscriptFile:
     """Works on whole columns, because an hour's call has ten thousand rows."""
-    numbers, columns = _columns(text)
-    blank = [""] * len(numbers)
-    written = columns["token"]
-    if "prepunctuation" in columns:
-        written = list(map(add, columns["prepunctuation"], written))
-    written = list(map(add, written, columns.get("punctuation", blank)))
+    cells = _cells(text)
+    named = {name: pl.col(name) for name in cells.columns}
+    token, speaker = pl.col("token"), named.get("speaker")
+    parts = [named[name] for name in ("prepunctuation", "token", "punctuation") if name in named]
+    times = {field: name for field, name in _TIMES.items() if name in named}
+    rows = cells.with_columns(
+        *(_seconds(name).alias(field) for field, name in times.items()),
+        text=pl.concat_str(parts),
+        speaker=None if speaker is None else pl.when(~speaker.is_in(["", "UU"])).then(speaker),
+    )
     # The words are clear even if a time is not, so such a time is only listed as left out.
-    times: dict[str, list[float | None]] = {}
-    left_out = []
-    for name in ("ts", "endts"):
-        cells = columns.get(name, blank)
-        times[name] = _times(cells)
-        if times[name].count(None) > cells.count(""):
-            rows = zip(numbers, cells, times[name], strict=True)
-            broken = [(n, cell) for n, cell, time in rows if time is None and cell.strip()]
-            left_out += [LeftOut(request.stem, n, "malformed time", cell) for n, cell in broken]
-    speakers = [None if s in ("", "UU") else s for s in columns.get("speaker", blank)]
-    tokens = columns["token"]
-    is_spoken = [bool(t) and (t[0] != "<" or not _NOISE.fullmatch(t)) for t in tokens]
-    tags = zip(columns.get("wer_tags", blank), columns.get("tags", blank), strict=True)
-    known = _entity_classes(request) if "wer_tags" in columns else {}
-    entities = _entities(list(compress(tags, is_spoken)), known)
-    kept = (times["ts"], times["endts"], speakers)
-    written = list(compress(written, is_spoken))
-    further = (compress(cells, is_spoken) for cells in kept)
-    words = words_from(written, *further, *entities)
-    said = " ".join(written)
-    if said.split() != written:  # Some token has a space in it.
-        words = [word._replace(text=part) for word in words for part in word.text.split()]
-        said = " ".join(said.split())
-    return request.single(Transcript(said, tuple(words)), sorted(left_out))
+    left_out = [
+        LeftOut(request.stem, line, "malformed time", cell)
+        for field, name in times.items()
+        if rows[field].null_count() > (rows[name] == "").sum()
+        for line, cell in rows.filter(rows[field].is_null()).select(_LINE, name).iter_rows()
+        if cell.strip()
+    ]
+    rows = _with_entities(rows.filter(~token.str.contains(_UNSPOKEN)), request)
+    words = rows[[name for name in ("text", "speaker", *times, *_ENTITY) if name in rows]]
+    words = words.cast({"speaker": pl.String})
+    if words["text"].str.contains(r"\s").any():
+        words = words.with_columns(pl.col("text").str.extract_all(r"\S+"))
+        words = words.explode("text", empty_as_null=False)
+    said = words["text"].str.join(" ").item()
+    return request.single(Transcript(said, WordTable(words)), sorted(left_out))
 
 
-def _columns(text: str) -> tuple[list[int], dict[str, list[str]]]:
-    """The line number of each row, and the cells of each column by its name in lower case."""
-    stripped = list(map(str.strip, text.split("\n")))
-    lines = list(filter(None, stripped))
-    header = lines[0].lower().split("|") if lines else [""]
+def _cells(text: str) -> pl.DataFrame:
+    """The line number of each row, and its cells under those of the headers that are known."""
+    lines = pl.Series(_LINE, [text]).str.split("\n").explode().str.strip_chars()
+    filled = lines != ""
+    lines, numbers = lines.filter(filled), filled.arg_true() + 1
+    header = lines[0].lower().split("|") if len(lines) else [""]
     if header[0] != "token":
         raise InputError(
             "an .nlp file starts with a header such as token|speaker|ts|endTs. Add it."
         )
-    numbers = list(compress(count(1), stripped))
-    separators = list(map(str.count, lines, repeat("|")))
-    if len(set(separators)) > 1:
-        row = next(row for row, found in enumerate(separators) if found != separators[0])
-        raise InputError(f"line {numbers[row]} needs the header's {len(header)} fields.")
-    cells, width = "|".join(lines).split("|"), len(header)
-    return numbers[1:], {name: cells[width + i :: width] for i, name in enumerate(header)}
+    *fields, beyond = lines.str.split_exact("|", len(header)).struct.unnest()
+    if fields[-1].has_nulls() or beyond.count():
+        line = numbers.filter(fields[-1].is_null() | beyond.is_not_null())[0]
+        raise InputError(f"line {line} needs the header's {len(header)} fields.")
+    known = {name: cells for name, cells in zip(header, fields, strict=True) if name in _HEADERS}
+    return pl.DataFrame({_LINE: numbers} | known)[1:]
 
 
-def _times(cells: list[str]) -> list[float | None]:
-    """The seconds in each cell, or None where it is empty or malformed."""
-    with suppress(ValueError):
-        times: list[float | None] = [float(cell) if cell else None for cell in cells]
-        if math.isfinite(sum(filter(None, times))):
-            return times
-    return [float(cell) if _NUMBER.fullmatch(cell) else None for cell in cells]
+def _seconds(name: str) -> pl.Expr:
+    """Null where the cell is empty or malformed."""
+    number = pl.col(name).str.strip_chars().cast(pl.Float64, strict=False)
+    return pl.when(number.is_finite()).then(number)
 
 
-def _entities(cells: list[tuple[str, str]], known: dict[str, str]) -> list[list[str | None]]:
-    """The words' classes, and their tags, from the pair of cells that list each word's tags."""
-    classes, found, counts = dict(known), {}, Counter(cells)
-    lengths: Counter[str] = Counter()
-    for pair, words in counts.items():
-        listed = _TAG.findall(" ".join(pair))
+def _with_entities(rows: pl.DataFrame, request: Request) -> pl.DataFrame:
+    """Adds the words' classes and their tags, from the cells that list each word's tags."""
+    classes = _entity_classes(request) if "wer_tags" in rows else {}
+    columns = [name for name in ("wer_tags", "tags") if name in rows]
+    if not any(rows[name].str.contains(r"\d").any() for name in columns):
+        return rows
+    cells = rows.select(pl.concat_str(columns, separator=" ")).to_series()
+    found, lengths = {}, Counter[str]()
+    for cell, words in zip(cells.unique(maintain_order=True), cells.unique_counts(), strict=True):
+        listed = _TAG.findall(cell)
         for tag, kind in listed:
             if kind:
                 classes.setdefault(tag, kind)
-        found[pair] = [tag for tag in dict(listed) if tag in classes]
-        for tag in found[pair]:
+        found[cell] = [tag for tag in dict(listed) if tag in classes]
+        for tag in found[cell]:
             lengths[tag] += words
     widest = {}
-    for pair, tags in found.items():
+    for cell, tags in found.items():
         if entities := [tag for tag in tags if classes[tag] not in _NOT_ENTITIES]:
             # Tags nest, and the widest names the thing: "$5 million" is MONEY, not a CARDINAL.
-            widest[pair] = max(entities, key=lambda tag: (lengths[tag], classes[tag] != "CARDINAL"))
-    if not widest:
-        return []
-    kinds = {pair: classes[tag] for pair, tag in widest.items()}
-    return [list(map(kinds.get, cells)), list(map(widest.get, cells))]
+            widest[cell] = max(entities, key=lambda tag: (lengths[tag], classes[tag] != "CARDINAL"))
+    kinds = {cell: classes[tag] for cell, tag in widest.items()}
+    return rows.with_columns(
+        cells.replace_strict(by_cell, default=None, return_dtype=pl.String).alias(name)
+        for name, by_cell in zip(_ENTITY, (kinds, widest), strict=True)
+    )
 
 
 def _entity_classes(request: Request) -> dict[str, str]:
