@@ -51,7 +51,7 @@ def align(reference: str, transcript: str) -> list[AlignedWord]:
         parts = map(align, reference.split(PART_BREAK), transcript.split(PART_BREAK))
         return [word for part in parts for word in part]
     said, written = reference.split(), transcript.split()
-    steps = Levenshtein.opcodes(said, written, score_hint=DISTANCE_HINT)
+    steps = edits_between(said, written).as_opcodes()
     return [
         AlignedWord(
             _KINDS[tag],

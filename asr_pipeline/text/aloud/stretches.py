@@ -4,7 +4,6 @@ Most errors are plain mishearings, which a quick test passes over. Most of the r
 without their neighbors, and so come again: "twenty" for "20" is searched only once.
 """
 
-import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum, auto
 from functools import lru_cache
@@ -13,17 +12,14 @@ from operator import attrgetter
 from asr_pipeline.text.aloud.reader import Facts, Reader
 from asr_pipeline.text.aloud.restyle import restyled
 from asr_pipeline.text.aloud.search import Search, scored
+from asr_pipeline.text.aloud.sides import Side, Span, Words, aligned, unfolded
 from asr_pipeline.text.aloud.speech import SpokenWord, is_unaccented
-from asr_pipeline.text.columns import edits_between
 from asr_pipeline.text.steps import OPTIONAL
 
 # How many equal words on either side of the errors can belong to a form.
 _CONTEXT = 4
 _STRETCHES_KEPT = 200_000
 _LONGEST_RUN = 12
-# The start and end in the reference, and the start and end in the transcript.
-Span = tuple[int, int, int, int]
-Words = tuple[str, ...]
 _value_of = attrgetter("value")
 _plain_word = lru_cache(_STRETCHES_KEPT)(SpokenWord)
 
@@ -37,24 +33,6 @@ class Likeness(IntEnum):
     # Only one side has words, and they could belong to a number beside them.
     ADDED = auto()
     SOME = auto()
-
-
-class Side:
-    """One text's scored `words`. `full` has each together with the optional ones before it."""
-
-    def __init__(self, prepared: str, normalized: str) -> None:
-        self.words = self.full = normalized.split()
-        if OPTIONAL in prepared:
-            self.full = prepared.replace(OPTIONAL + " ", OPTIONAL).split()
-
-    def optional(self, start: int, end: int) -> list[str]:
-        """The optional words in and beside this range."""
-        near = " ".join(self.full[start - 1 if start else 0 : end + 2])
-        return re.findall(f"([^ {OPTIONAL}]+){OPTIONAL}", near) if OPTIONAL in near else []
-
-    def stretch(self, start: int, end: int) -> Words:
-        after = self.full[end][: self.full[end].rfind(OPTIONAL) + 1] if end < len(self.full) else ""
-        return (*self.full[start:end], after)
 
 
 class Reconciler:
@@ -72,30 +50,33 @@ class Reconciler:
 
         Each pair has its reference as prepared and as normalized, and then its transcript so.
         """
-        side = lru_cache(maxsize=16)(Side)
+        side = lru_cache(maxsize=16)(Side.of)
         known: dict[tuple[str, str], str] = {}
         transcripts = []
         for reference, said, transcript, written in pairs:
             if (key := (reference, transcript)) not in known:
-                second = Side(transcript, written)
+                sides = side(reference, said), Side.of(transcript, written)
+                first, second, errors = aligned(*sides, self._facts)
                 words, done = [], 0
-                for (_, _, start, end), new in self.changes(side(reference, said), second):
+                for (_, _, start, end), new in self._changes(first, second, errors):
                     words += second.words[done:start] + new
                     done = end
-                known[key] = " ".join(words + second.words[done:]) if words or done else written
+                changed = words or done
+                known[key] = unfolded(" ".join(words + second.words[done:])) if changed else written
             transcripts.append(known[key])
         return transcripts
 
     def is_same(self, reference: str, said: str, transcript: str, written: str) -> bool:
         """Whether one short pair, given as to `reconcile_all`, is the same speech throughout."""
-        first, second = Side(reference, said), Side(transcript, written)
+        first, second = Side.of(reference, said), Side.of(transcript, written)
         return self._is_same(
             first.stretch(0, len(first.words)), second.stretch(0, len(second.words))
         )
 
-    def changes(self, said: Side, written: Side) -> Iterator[tuple[Span, list[str]]]:
+    def _changes(
+        self, said: Side, written: Side, errors: list[Span]
+    ) -> Iterator[tuple[Span, list[str]]]:
         """Each stretch that could be the same speech, with the transcript's new words for it."""
-        errors = _errors(said.words, written.words)
         # Each stretch, and whether it is known to be the same speech throughout.
         found: list[tuple[Span, bool]] = []
         covered = -1
@@ -291,13 +272,3 @@ def _likeness(words: list[Facts], other: list[Facts]) -> Likeness:
                     likeness = Likeness.PART
             start += len(heard.spelled)
     return likeness
-
-
-def _errors(said: list[str], written: list[str]) -> list[Span]:
-    """The runs of words that the alignment does not find equal."""
-    spans, at, to = [], 0, 0
-    for start, target, size in edits_between(said, written).as_matching_blocks():
-        if start > at or target > to:
-            spans.append((at, start, to, target))
-        at, to = start + size, target + size
-    return spans
