@@ -83,34 +83,44 @@ class Helpers:
 
         `on_done` is given the index of each job that has ended, in the calling thread.
         """
+        return self.start(jobs)(on_done)
+
+    def start(
+        self, jobs: Sequence[Callable[[], _Result]]
+    ) -> Callable[[Callable[[int], None] | None], list[_Result]]:
+        """The first half of `run`: the helpers begin, while this process does something else.
+
+        It returns the second half, which takes `on_done` and does the jobs that are left.
+        """
         board = _Board(jobs)
-        for number in range(min(self.count, len(jobs) - 1)):
+        # A lone job is worth no new process.
+        useful = max(len(jobs) - 1, min(len(jobs), len(self._started)))
+        for number in range(min(self.count, useful)):
             threading.Thread(target=self._lend, args=(number, board), daemon=True).start()
-        told: set[int] = set()
-        try:
-            while len(told) < len(jobs):
-                if (index := board.take(unless_more_done_than=len(told))) is not None:
-                    board.finish(index, jobs[index]())
-                for index in board.results.copy().keys() - told:
-                    told.add(index)
-                    if on_done:
-                        on_done(index)
-        finally:
-            board.over.set()
-        return [board.results[index] for index in range(len(jobs))]
+        return board.results_of_all
+
+    def expect(self, function: Callable[..., object]) -> None:
+        """Starts a helper at once, so that it is ready when there are jobs for this function."""
+        if self.count:
+            self._helper(0)
+            self.start([_Import(function)])
+
+    def _helper(self, number: int) -> _Helper:
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("The helpers have been closed.")
+            return self._started.get(number) or self._started.setdefault(number, _Helper())
 
     def _lend(self, number: int, board: "_Board") -> None:
         if number not in self._started and (board.over.wait(_START_AFTER_S) or not board.waiting):
             return
         index = None
         try:
-            with self._lock:
-                if self._closed:
-                    return
-                helper = self._started.get(number) or self._started.setdefault(number, _Helper())
+            helper = self._helper(number)
             with helper.lock:
                 # It takes a job only once it is ready, so that nobody waits for it to start.
-                helper.run(_Import(board.jobs[0]))
+                if board.waiting:
+                    helper.run(_Import(board.jobs[0]))
                 while (index := board.take()) is not None:
                     board.finish(index, helper.run(board.jobs[index]))
         except Exception:
@@ -120,7 +130,7 @@ class Helpers:
 class _Import:
     """A job that does nothing but load the code of another."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Callable[..., object]) -> None:
         self._code = getattr(job, "func", job), *filter(callable, getattr(job, "args", ()))
 
     def __call__(self) -> None:
@@ -135,6 +145,21 @@ class _Board:
         self.results: dict[int, Any] = {}
         self.over, self._changed = threading.Event(), threading.Condition()
         self._failed: list[int] = []
+
+    def results_of_all(self, on_done: Callable[[int], None] | None) -> list[Any]:
+        """Does jobs in this thread until none is left, and waits for those of the helpers."""
+        told: set[int] = set()
+        try:
+            while len(told) < len(self.jobs):
+                if (index := self.take(unless_more_done_than=len(told))) is not None:
+                    self.finish(index, self.jobs[index]())
+                for index in self.results.copy().keys() - told:
+                    told.add(index)
+                    if on_done:
+                        on_done(index)
+        finally:
+            self.over.set()
+        return [self.results[index] for index in range(len(self.jobs))]
 
     def take(self, unless_more_done_than: int | None = None) -> int | None:
         """The next job. The caller of `run` passes its count of results, and so waits for news."""

@@ -1,6 +1,6 @@
 """`score`: references and hypotheses in, error rates and paired differences out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
@@ -10,35 +10,29 @@ import polars as pl
 
 from asr_pipeline.api import sources
 from asr_pipeline.api.off_record import on_the_record
+from asr_pipeline.api.pairs import clips_and_pairs, scores_of
 from asr_pipeline.api.results import Comparison, Scores, SystemScore
 from asr_pipeline.api.sources import Hypothesis, Source, examples
-from asr_pipeline.api.terms import term_recall
+from asr_pipeline.api.terms import start_term_recall
 from asr_pipeline.errors import InputError
 from asr_pipeline.formats import TranscriptFile
 from asr_pipeline.formats.blanks import BlankMeaning
 from asr_pipeline.helpers import Helpers
 from asr_pipeline.metrics.clip_set import ClipSet, FigureRow, Statistics, read_scores
 from asr_pipeline.metrics.coverage import REFERENCE_LENGTH
-from asr_pipeline.metrics.cpwer import turns_of
 from asr_pipeline.metrics.wer import wer
 from asr_pipeline.scoring.batches import Batches, OnProgress
 from asr_pipeline.scoring.comparisons import rate_pairs
 from asr_pipeline.scoring.copies import are_the_references, may_be_a_copy
-from asr_pipeline.scoring.nist import Settled, TranscriptKey, settle, with_settled
 from asr_pipeline.scoring.rules import Rules
-from asr_pipeline.scoring.speakers import Turns, cp_counts
-from asr_pipeline.scoring.texts import counted_texts, texts_of
+from asr_pipeline.scoring.terms import recalled
+from asr_pipeline.scoring.texts import counted_texts
 from asr_pipeline.tables.columns import Named
 from asr_pipeline.text.wrong_language import check_language
-from asr_pipeline.values import Transcript
 
 _COUNTS = ("words", "errors", "substitutions", "deletions", "insertions")
 _FIGURES = (*_COUNTS, "n", "wer", "ci_low", "ci_high", "cpwer", "cpwer_n")
 _GATE = ("coverage", "word_coverage", "complete")
-_MAY_BE_ABSENT = (
-    *("cp_words", "cp_errors", "joined_cp_words", "joined_cp_errors"),
-    *("characters", "character_errors"),
-)
 # Beyond this, a list of every pair is too long to read.
 _MOST_FOR_ALL_PAIRS = 8
 
@@ -107,54 +101,49 @@ def score(
     rules.normalizer(language)  # A wrong name is refused before any file is read.
     ours = sources.ReadAs("reference", reference_format, reference_columns, aliases)
     theirs = sources.ReadAs("hypothesis", hypothesis_format, hypothesis_columns)
-    truth, files = sources.read_all(reference, hypotheses, ours, theirs)
-    # A normalizer empties a reference such as "Um."
-    meaning = blank_references or ("silence" if normalized else None)
-    truth = sources.with_blanks_settled(truth, reference, meaning)
-    named = zip(names or sources.system_names(hypotheses), files, strict=True)
-    paired = [sources.pair(name, file, truth) for name, file in named]
-    _check_ids(truth, paired)
-    _check_languages(truth, language)
     warnings: list[str] = []
-    if blank := sources.untranscribed(truth):
-        warnings.append(
-            f"Clips without a reference are not scored ({len(blank):,}): {examples(blank)}"
-        )
-    truth, paired = on_the_record(truth, paired, off_record, reference_omits_off_record, warnings)
-
-    languages = {key: truth.languages.get(key, language) for key in truth.transcripts}
-    clips = _texts(truth.transcripts, "reference").with_columns(
-        language=pl.Series(list(languages.values()), dtype=pl.String)
-    )
-    said_turns = _turns(truth.transcripts)
-    settled = _settled(truth, paired, languages, rules)
     with Helpers() as helpers:
-        batches = Batches(helpers, progress)
-        pairs = _pairs(clips, paired)
-        if not said_turns.is_empty():
-            written = {(one.name, "batch"): _turns(one.transcripts) for one in paired}
-            turns = Turns(pairs, said_turns, written).as_settled(settled)
-            pairs = pairs.hstack(cp_counts(turns, rules, batches))
-        pairs = with_settled(pairs, settled)
-        clip_scores = _clip_scores(pairs, rules, batches)
-        recall = term_recall(pairs, truth, terms or {}, rules, batches) if key_terms else {}
-    setups = pl.DataFrame({"engine": [one.name for one in paired], "mode": "batch"})
-    clip_set = ClipSet(
-        clips.select("clip_id", REFERENCE_LENGTH),
-        clips["clip_id"],
-        setups,
-        Statistics(resamples, seed, min_coverage),
-    )
-    scores = read_scores(clip_set, clip_scores.lazy(), [rules.name])
-    rates = {row["engine"]: row for row in wer(clip_set, scores, clip_scores.lazy())}
-    systems = tuple(
-        replace(
-            _summary(one, truth, clip_scores, rates[one.name]), key_terms=recall.get(one.name, {})
+        if sources.are_large(hypotheses):
+            helpers.expect(recalled if key_terms else counted_texts)
+        truth, files = sources.read_all(reference, hypotheses, ours, theirs)
+        # A normalizer empties a reference such as "Um."
+        meaning = blank_references or ("silence" if normalized else None)
+        truth = sources.with_blanks_settled(truth, reference, meaning)
+        named = zip(names or sources.system_names(hypotheses), files, strict=True)
+        paired = [sources.pair(name, file, truth) for name, file in named]
+        _check_ids(truth, paired)
+        _check_languages(truth, language)
+        if blank := sources.untranscribed(truth):
+            warnings.append(
+                f"Clips without a reference are not scored ({len(blank):,}): {examples(blank)}"
+            )
+        truth, paired = on_the_record(
+            truth, paired, off_record, reference_omits_off_record, warnings
         )
-        for one in paired
-    )
-    comparisons = _comparisons(systems, rate_pairs(clip_set, scores, {}), all_pairs)
-    if not said_turns.is_empty():
+
+        languages = {key: truth.languages.get(key, language) for key in truth.transcripts}
+        clips, pairs = clips_and_pairs(truth, paired, languages, rules)
+        batches = Batches(helpers, progress)
+        # The helpers begin with the terms, while this process goes on to WER and its intervals.
+        terms_heard = (
+            start_term_recall(pairs, truth, terms or {}, rules, batches) if key_terms else dict
+        )
+        clip_scores = scores_of(pairs, rules, batches)
+        setups = pl.DataFrame({"engine": [one.name for one in paired], "mode": "batch"})
+        clip_set = ClipSet(
+            clips.select("clip_id", REFERENCE_LENGTH),
+            clips["clip_id"],
+            setups,
+            Statistics(resamples, seed, min_coverage),
+        )
+        scores = read_scores(clip_set, clip_scores.lazy(), [rules.name])
+        rates = {row["engine"]: row for row in wer(clip_set, scores, clip_scores.lazy())}
+        differences = rate_pairs(clip_set, scores, {})
+        systems = tuple(_summaries(paired, truth, clip_scores, rates))
+        recall = terms_heard()
+    systems = tuple(replace(one, key_terms=recall.get(one.system, {})) for one in systems)
+    comparisons = _comparisons(systems, differences, all_pairs)
+    if "said_turns" in pairs:
         unlabeled = (system.system for system in systems if system.cpwer is None)
         warnings += [f"{name}: no cpWER, as it does not tell speakers apart." for name in unlabeled]
     winners = {c.system for c in comparisons if c.verdict == "better"}
@@ -231,67 +220,25 @@ def _check_ids(truth: TranscriptFile, paired: list[Hypothesis]) -> None:
         )
 
 
-def _texts(transcripts: Mapping[str, Transcript], column: str) -> pl.DataFrame:
-    columns = {"clip_id": list(transcripts), column: [t.text for t in transcripts.values()]}
-    return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
-
-
-def _turns(transcripts: Mapping[str, Transcript]) -> pl.DataFrame:
-    return turns_of({clip_id: t.words for clip_id, t in transcripts.items() if t.words})
-
-
-def _settled(
-    truth: TranscriptFile, paired: list[Hypothesis], languages: Mapping[str, str], rules: Rules
-) -> dict[TranscriptKey, Settled]:
-    formats = ", ".join([truth.format, *(one.file.format for one in paired)]).split(", ")
-    if {"stm", "ctm", "trn"}.isdisjoint(formats):
-        return {}
-    transcripts = {
-        (one.name, "batch", clip_id): transcript
-        for one in paired
-        for clip_id, transcript in one.transcripts.items()
-    }
-    return settle(truth.transcripts, transcripts, languages, rules)
-
-
-def _pairs(clips: pl.DataFrame, paired: list[Hypothesis]) -> pl.DataFrame:
-    """Each transcript beside its reference. Those of a clip are together."""
-    texts = pl.concat(
-        _texts(one.transcripts, "text").with_columns(engine=pl.lit(one.name), mode=pl.lit("batch"))
-        for one in paired
-    )
-    return clips.join(texts, on="clip_id", maintain_order="left_right")
-
-
-def _clip_scores(pairs: pl.DataFrame, rules: Rules, batches: Batches) -> pl.DataFrame:
-    """The rows that the pipeline's `clip_scores` would have, with the normalized texts."""
-    counts = batches.apply("WER", counted_texts, texts_of(pairs), rules)
-    return (
-        pairs.drop("reference")
-        .hstack(counts)
-        .with_columns(
-            *(pl.lit(None, pl.Int64).alias(name) for name in _MAY_BE_ABSENT if name not in pairs),
-            normalizer=pl.lit(rules.name),
-            normalizer_version=pl.lit(""),
-            counted=True,
-            empty=False,
+def _summaries(
+    paired: list[Hypothesis],
+    truth: TranscriptFile,
+    clip_scores: pl.DataFrame,
+    rates: Mapping[str, FigureRow],
+) -> Iterator[SystemScore]:
+    columns = ("clip_id", "reference", "transcript", "words", *_COUNTS[2:], "errors")
+    rows = clip_scores.select("engine", *columns).sort("clip_id")
+    by_system = rows.partition_by("engine", include_key=False, as_dict=True)
+    for one in paired:
+        yield SystemScore(
+            system=one.name,
+            **{name: rates[one.name][name] for name in (*_FIGURES, *_GATE)},
+            missing=tuple(key for key in truth.transcripts if key not in one.transcripts),
+            unmatched=one.unmatched,
+            format=one.file.format,
+            left_out=one.file.left_out,
+            clips=by_system.get((one.name,), rows.clear().drop("engine")),
         )
-    )
-
-
-def _summary(
-    hypothesis: Hypothesis, truth: TranscriptFile, clip_scores: pl.DataFrame, rates: FigureRow
-) -> SystemScore:
-    own = clip_scores.filter(engine=hypothesis.name).sort("clip_id")
-    return SystemScore(
-        system=hypothesis.name,
-        **{name: rates[name] for name in (*_FIGURES, *_GATE)},
-        missing=tuple(key for key in truth.transcripts if key not in hypothesis.transcripts),
-        unmatched=hypothesis.unmatched,
-        format=hypothesis.file.format,
-        left_out=hypothesis.file.left_out,
-        clips=own.select("clip_id", "reference", "transcript", "words", *_COUNTS[2:], "errors"),
-    )
 
 
 def _comparisons(

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -19,11 +20,13 @@ from asr_pipeline.formats import (
     match_ids,
     split_by_channel,
 )
+from asr_pipeline.formats.reader import files_under
 from asr_pipeline.formats.reading import UNTRANSCRIBED, LeftOut, Request
 from asr_pipeline.tables.columns import Named, Role, Side
 from asr_pipeline.values import Transcript
 
 Source = str | os.PathLike[str] | Mapping[str, str]
+_LARGE_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,14 @@ def read_all(
         both = zip(files, hypotheses, strict=True)
         files = [_with_ids_of(truth, file, source, written.side) for file, source in both]
     return truth, files
+
+
+def are_large(hypotheses: Sequence[Source]) -> bool:
+    """Whether scoring these files will take longer than it takes to start another process."""
+    paths = [Path(source) for source in hypotheses if isinstance(source, str | os.PathLike)]
+    files = chain.from_iterable(files_under(path) if path.is_dir() else [path] for path in paths)
+    sizes = (file.stat().st_size for file in files if file.is_file())
+    return any(total > _LARGE_BYTES for total in accumulate(sizes))
 
 
 def with_blanks_settled(

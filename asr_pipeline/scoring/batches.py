@@ -34,6 +34,12 @@ class Batches:
 
         Keep the rows of a clip together, since equal texts in one batch share their work.
         """
+        return self.start(label, function, rows, *arguments)()
+
+    def start(
+        self, label: str, function: RowFunction, rows: pl.DataFrame, *arguments: Any
+    ) -> Callable[[], pl.DataFrame]:
+        """Sets the helpers to work as `apply` does. Call what it returns for the result."""
         sizes = _as_text(rows).select(pl.sum_horizontal(pl.col(pl.String).str.len_bytes(), 0))
         ends = np.cumsum(sizes.to_series().to_numpy() + _ROW_BYTES, dtype=np.int64)
         ranges = list(_ranges(ends, self._helpers.count + 1))
@@ -45,12 +51,16 @@ class Batches:
             if self._progress:
                 self._progress(label, done, int(ends[-1]))
 
+        def result() -> pl.DataFrame:
+            if self._progress:
+                self._progress(label, 0, int(ends[-1]))
+            return pl.concat(finish(on_done))
+
         if not ranges:
-            return function(rows, *arguments)
-        if self._progress:
-            self._progress(label, 0, int(ends[-1]))
+            return partial(function, rows, *arguments)
         jobs = [partial(function, rows[start:end], *arguments) for start, end, _ in ranges]
-        return pl.concat(self._helpers.run(jobs, on_done))
+        finish = self._helpers.start(jobs)
+        return result
 
 
 def _as_text(rows: pl.DataFrame) -> pl.DataFrame:

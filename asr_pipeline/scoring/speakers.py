@@ -14,10 +14,11 @@ from asr_pipeline.metrics.speakers import turn_spans
 from asr_pipeline.scoring.batches import Batches
 from asr_pipeline.scoring.nist import Settled, TranscriptKey
 from asr_pipeline.scoring.rules import Rules
+from asr_pipeline.scoring.texts import counted_texts
 from asr_pipeline.values import Transcript
 
 _KEYS = ("engine", "mode", "clip_id")
-_SIDES = ("said_turns", "written_turns")
+SIDES = ("said_turns", "written_turns")
 _TURNS = pl.List(pl.Struct({"speaker": pl.String, "text": pl.String}))
 # Where nothing was said there are no labels, but whatever the other side has there counts.
 _SILENCE = pl.concat_list(pl.struct(speaker=pl.lit(""), text=pl.lit("")))
@@ -60,12 +61,12 @@ class Turns:
         pairs = self._pairs
         if settled:
             rows = [(*key, *map(_turns_of, sides)) for key, sides in settled.items()]
-            new = pl.DataFrame(rows, pairs.select(*_KEYS, *_SIDES).schema, orient="row")
+            new = pl.DataFrame(rows, pairs.select(*_KEYS, *SIDES).schema, orient="row")
             pairs = pairs.join(new, _KEYS, "left", maintain_order="left").with_columns(
                 pl.when(pl.col(side).is_not_null())
                 .then(pl.coalesce(f"{side}_right", side))
                 .alias(side)
-                for side in _SIDES
+                for side in SIDES
             )
         written = pl.coalesce("written_turns", pl.when("unspoken").then(_SILENCE))
         return pairs.select("language", "said_turns", written)
@@ -74,10 +75,16 @@ class Turns:
 def cp_counts(turns: pl.DataFrame, rules: Rules, batches: Batches) -> pl.DataFrame:
     """`cp_words` and `cp_errors` for each row of `Turns.as_settled`, null where a side has none."""
     rows = turns.with_row_index()
-    labeled = rows.drop_nulls(_SIDES)
+    labeled = rows.drop_nulls(SIDES)
     counts = batches.apply(f"cpWER under {rules.name}", _cp_counts, labeled.drop("index"), rules)
     counts = counts.with_columns(labeled["index"])
     return rows.select("index").join(counts, "index", "left", maintain_order="left").drop("index")
+
+
+def counted_with_speakers(pairs: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """`counted_texts` and `cp_counts` in one process, where they share what they forgive."""
+    turns = pairs.select("language", *SIDES)
+    return counted_texts(pairs, rules).hstack(cp_counts(turns, rules, Batches()))
 
 
 def _cp_counts(pairs: pl.DataFrame, rules: Rules) -> pl.DataFrame:
@@ -85,7 +92,7 @@ def _cp_counts(pairs: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         return rules.reconcile(said, written, pairs["language"].gather(ids.cast(pl.UInt32)))
 
     forgives = any(rules.normalizer(code).reconciler for code in pairs["language"].unique())
-    said, written = (_prepared(pairs, side, rules) for side in _SIDES)
+    said, written = (_prepared(pairs, side, rules) for side in SIDES)
     counts = count_cp_errors(said, written, reconcile if forgives else None)
     return counts.sort(pl.col("clip_id").cast(pl.UInt32)).drop("clip_id")
 

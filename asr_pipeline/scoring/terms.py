@@ -31,6 +31,9 @@ _TERMS = pl.Schema(
     | {"term_class": pl.String, "term": pl.String, "once": pl.Boolean}
 )
 _IDS = pl.Schema({"pair": pl.UInt32, "term_id": pl.UInt32})
+_JUDGED = pl.Schema(
+    {"index": pl.UInt32, "term_class": pl.String, "once": pl.Boolean, "right": pl.Boolean}
+)
 _MISSES = pl.Schema({"index": pl.UInt32, "expected": pl.String, "written": pl.String})
 # Each call of a normalizer has a fixed cost, which this many terms' further tries do not reach.
 _FEW_TERMS = 1500
@@ -196,3 +199,18 @@ class TermPairs:
                     unsure[len(ids)] = _Facing(term, places, texts[::order])
                 ids.append((pair, term_id))
         return pl.DataFrame(ids, _IDS, orient="row"), unsure
+
+
+def recalled(
+    pairs: pl.DataFrame, lists: Mapping[str, tuple[str, ...]], rules: Rules
+) -> pl.DataFrame:
+    """For each pair, the list of its reference's `terms`, each with whether it was `right`."""
+    pairs = pairs.with_row_index()
+    judged = [pl.DataFrame(schema=_JUDGED)]
+    for (language,), block in pairs.group_by("language"):
+        found = TermPairs(block, language, lists, recall_only=True)
+        if not found.rows.is_empty():
+            terms = found.rows.select("index", "pair").join(found.judged(rules), "pair")
+            judged.append(terms.join(found.said.terms, "term_id").select(_JUDGED.names()))
+    listed = pl.concat(judged).group_by("index").agg(terms=pl.struct(pl.all()))
+    return pairs.select("index").join(listed, "index", "left", maintain_order="left").drop("index")

@@ -176,7 +176,7 @@ def test_a_batch_for_each_pair_gives_the_same_tables(project, monkeypatch):
         return pickle.loads(pickle.dumps(value))
 
     # Each job and result travels as it would to a helper, which small jobs would never reach.
-    monkeypatch.setattr(Helpers, "run", lambda _, jobs, __: [sent(sent(job)()) for job in jobs])
+    monkeypatch.setattr(Helpers, "start", lambda _, jobs: lambda _: [sent(sent(j)()) for j in jobs])
     assert plainly(project, monkeypatch) == before
 
 
