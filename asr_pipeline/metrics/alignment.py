@@ -10,8 +10,8 @@ import polars as pl
 from rapidfuzz.distance import Editops, Levenshtein
 
 from asr_pipeline.metrics.live_text import UNSPACED
-from asr_pipeline.text.columns import DISTANCE_HINT as DISTANCE_HINT
-from asr_pipeline.text.columns import edits_between, once_each, where
+from asr_pipeline.text.columns import once_each, where
+from asr_pipeline.text.edits import DISTANCE_HINT, edits_between
 
 Kind = Literal["hit", "substitution", "deletion", "insertion"]
 _KINDS: dict[str, Kind] = {

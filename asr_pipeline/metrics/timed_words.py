@@ -10,11 +10,11 @@ import polars as pl
 from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
-from asr_pipeline.metrics.alignment import DISTANCE_HINT
 from asr_pipeline.metrics.clip_set import Mask, Places
 from asr_pipeline.metrics.coverage import WORD
 from asr_pipeline.metrics.diarization import Attribution, attributions
 from asr_pipeline.metrics.intervals import Floats
+from asr_pipeline.text.edits import DISTANCE_HINT
 from asr_pipeline.values import SpeakerTurn
 
 # A few words may lack a time, as those with a malformed one do.

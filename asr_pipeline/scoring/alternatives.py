@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from asr_pipeline.formats.text.nist_markup import CLOSE, OPEN, OR, is_optional
-from asr_pipeline.metrics.alignment import DISTANCE_HINT
+from asr_pipeline.text.edits import DISTANCE_HINT
 from asr_pipeline.values import Word
 
 # Each written token's normalized words.

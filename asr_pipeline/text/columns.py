@@ -1,25 +1,16 @@
 """Rewriting a whole column of texts, with Python called only where a pattern matches."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
-from rapidfuzz.distance import Editops, Levenshtein
 
 Transform = Callable[[pl.Series], pl.Series]
 
 # Put around matches. Callers keep this control character out of their texts.
 CUT = "\x1f"
-# Told to expect this distance, rapidfuzz searches a band that it doubles until the result is
-# exact. On hours of speech that is several times faster than the full matrix.
-DISTANCE_HINT = 256
 # With less, compiling the patterns once more costs what the thread saves.
 _BYTES_PER_THREAD = 400_000
-
-
-def edits_between(said: Sequence[Hashable], written: Sequence[Hashable]) -> Editops:
-    """The fewest edits. Few transcripts have more than one word in six wrong."""
-    return Levenshtein.editops(said, written, score_hint=max(DISTANCE_HINT, len(said) // 6))
 
 
 def in_python(function: Callable[[str], str]) -> Transform:

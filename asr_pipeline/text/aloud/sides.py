@@ -1,12 +1,11 @@
 """The two sides of a pair as lists of words, and the runs of errors between them."""
 
-import re
 from bisect import bisect
 from collections.abc import Callable
 from typing import NamedTuple
 
 from asr_pipeline.text.aloud.reader import Facts
-from asr_pipeline.text.columns import edits_between
+from asr_pipeline.text.edits import equal_runs
 from asr_pipeline.text.steps import OPTIONAL
 
 # The start and end in the reference, and the start and end in the transcript.
@@ -21,7 +20,6 @@ _WORDS_PER_ACCIDENT = 4
 _REACH = 4
 # Stands before each word of a folded passage.
 _FOLD = "\x02"
-_OPTIONAL_WORD = re.compile(f"([^ {OPTIONAL}]+){OPTIONAL}")
 
 
 class Side(NamedTuple):
@@ -39,8 +37,10 @@ class Side(NamedTuple):
 
     def optional(self, start: int, end: int) -> list[str]:
         """The optional words in and beside this range."""
-        near = " ".join(self.full[start - 1 if start else 0 : end + 2])
-        return _OPTIONAL_WORD.findall(near) if OPTIONAL in near else []
+        near = self.full[start - 1 if start else 0 : end + 2]
+        if OPTIONAL not in "".join(near):
+            return []
+        return [word for text in near for word in text.split(OPTIONAL)[:-1] if word]
 
     def stretch(self, start: int, end: int) -> Words:
         after = self.full[end][: self.full[end].rfind(OPTIONAL) + 1] if end < len(self.full) else ""
@@ -75,7 +75,8 @@ def aligned(
     at = to = said_lost = written_lost = 0
     # The same place for the last run that was no accident, with the number of errors before it.
     sure_at = sure_to = sure_errors = 0
-    for start, target, size in edits_between(said.words, written.words).as_matching_blocks():
+    end = len(said.words), len(written.words), 0
+    for start, target, size in (*equal_runs(said.words, written.words), end):
         if start > at or target > to:
             errors.append(
                 (at - said_lost, start - said_lost, to - written_lost, target - written_lost)

@@ -35,6 +35,10 @@ class Likeness(IntEnum):
     SOME = auto()
 
 
+# An enum's members are slow to look up, and most runs of errors need only these two.
+_NONE, _SOME = Likeness.NONE, Likeness.SOME
+
+
 class Reconciler:
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
@@ -101,8 +105,8 @@ class Reconciler:
     def _worth_search(self, said: Side, written: Side, span: Span) -> bool:
         start, end, to, to_end = span
         first, second = tuple(said.words[start:end]), tuple(written.words[to:to_end])
-        likeness = self._likeness(first, second)
-        if likeness is Likeness.SOME or self._in_spoken_number(said, written, span):
+        likeness, are_numbers = self._likeness(first, second)
+        if likeness is _SOME or (are_numbers and self._in_hundreds(said, written, span)):
             return True
         for side, begin, stop, other in ((said, start, end, second), (written, to, to_end, first)):
             if not other:
@@ -111,7 +115,7 @@ class Reconciler:
                 for word in side.optional(begin, stop):
                     if self._can_match(word, other):
                         return True
-            if likeness is not Likeness.NONE:
+            if likeness is not _NONE:
                 near = side.words[begin - 1 if begin else 0 : stop + 1]
                 if likeness is Likeness.PART:
                     joined, apart = "".join(near), " ".join(near)
@@ -121,26 +125,24 @@ class Reconciler:
                     return any(self._facts(word).opens_number for word in near)
         return False
 
-    def _in_spoken_number(self, said: Side, written: Side, span: Span) -> bool:
-        """Whether the errors could be part of a hundred or more, in words on both sides."""
+    def _in_hundreds(self, said: Side, written: Side, span: Span) -> bool:
+        """Whether a word for a hundred or more stands among the errors or beside them."""
         start, end, to, to_end = span
-        heard = written.words[to:to_end]
-        for words in (said.words[start:end], heard):
-            if words and set(map(_value_of, map(self._facts, words))) == {None}:
-                return False
-        near = said.words[max(start - 2, 0) : end + 1] + heard
+        near = said.words[max(start - 2, 0) : end + 1] + written.words[to:to_end]
         return any((self._facts(word).value or 0) >= 100 for word in near)
 
-    def _likeness_of(self, first: Words, second: Words) -> Likeness:
-        sides = list(map(self._facts, first)), list(map(self._facts, second))
+    def _likeness_of(self, first: Words, second: Words) -> tuple[Likeness, bool]:
+        """It also says whether each side that has words has one of a spoken number."""
+        said, written = list(map(self._facts, first)), list(map(self._facts, second))
+        are_numbers = _may_be_number(said) and _may_be_number(written)
         if not (first and second):
-            added = sides[0] or sides[1]
+            added = said or written
             belongs = len(added) <= _CONTEXT and all(word.in_forms for word in added)
-            return Likeness.ADDED if belongs else Likeness.NONE
+            return Likeness.ADDED if belongs else _NONE, are_numbers
         if len(first) == len(second) == 1 and first[0].isdigit() and second[0].isdigit():
             short, long = sorted((first[0], second[0]), key=len)
-            return Likeness.SOME if short in long else Likeness.NONE
-        return max(_likeness(*sides), _likeness(*sides[::-1]))
+            return _SOME if short in long else _NONE, are_numbers
+        return max(_likeness(said, written), _likeness(written, said)), are_numbers
 
     def _could_match(self, optional: str, words: Words) -> bool:
         """Whether an optional word could be one of these words, a part of one, or read as one."""
@@ -184,13 +186,14 @@ class Reconciler:
         It also returns the index of the last of those errors.
         """
         start, end, to, to_end = errors[index]
-        own = {*said.words[start:end], *written.words[to:to_end]}
+        wrong = tuple(said.words[start:end]), tuple(written.words[to:to_end])
+        own, (_, are_numbers) = {*wrong[0], *wrong[1]}, self._likeness(*wrong)
 
         # A split word or a filler reaches no further than next door.
         reach = (
             _CONTEXT
             if any(facts.numeral or facts.readings for facts in map(self._facts, own))
-            or self._in_spoken_number(said, written, errors[index])
+            or (are_numbers and self._in_hundreds(said, written, errors[index]))
             else 1
         )
 
@@ -251,11 +254,15 @@ class Reconciler:
         return [*words, SpokenWord(mark, "", True)] if mark else words
 
 
+def _may_be_number(words: list[Facts]) -> bool:
+    return not words or set(map(_value_of, words)) != {None}
+
+
 def _likeness(words: list[Facts], other: list[Facts]) -> Likeness:
     """Whether any of `words` could be read as, or be split into, some of the `other` words."""
     if len(words) * len(other) > _LONGEST_RUN**2:
         return Likeness.SOME
-    text, likeness = "".join([word.spelled for word in other]), Likeness.NONE
+    text, likeness = "".join([word.spelled for word in other]), _NONE
     for word in words:
         start = 0
         for heard in other:
