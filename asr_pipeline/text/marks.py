@@ -16,19 +16,19 @@ def tidy(texts: pl.Series) -> pl.Series:
 
     def plain(rows: pl.Series) -> pl.Series:
         return (
-            rows.str.replace_all(r"[’‘ʼ´`]", "'")
-            .str.replace_all(r"[¼-¾⅐-⅞™]", " ${0}")
+            rows.str.replace_all(r"[¼-¾⅐-⅞™]", " ${0}")
             .str.replace_all("[²³]", "^${0}")
             # Unlike its narrow form, this comma is never part of a number.
             .str.replace_all("([0-9])，", "${1}, ")
             .str.normalize("NFKC")
             .str.replace_all(_INVISIBLE, "")
-            .str.replace_all(r"[\p{Cc}\s\x{200b}]", " ")
+            .str.replace_all(r"[\p{Cc}\s\x{200b}&&[^ ]]", " ")
             .str.replace_all(r"[‐‑‒–−]", "-")
             .str.replace_all("⁄", "/", literal=True)
         )
 
-    return where(texts, r"[^ -_a-~]", plain)
+    # In most texts that are not plain, only the apostrophes are.
+    return where(texts.str.replace_all("[’‘ʼ´`]", "'"), "[^ -~]", plain)
 
 
 def lowercase(texts: pl.Series, language: str) -> pl.Series:

@@ -1,8 +1,9 @@
 """Words and short phrases said twice by accident: "I, I", "in the, in the", "th- the"."""
 
-from itertools import compress, count, starmap
+from itertools import compress, count
 from operator import eq
 
+import numpy as np
 import polars as pl
 
 from asr_pipeline.text.english.lexicon import (
@@ -121,45 +122,38 @@ def _said_once(written: list[str]) -> list[str]:
 
 def repeats(texts: pl.Series, cased: bool) -> pl.Series:
     """Python reads only around the places where a word, or a pair of words, comes straight back."""
-    pieces = (texts.str.to_lowercase() if cased else texts).str.strip_chars(" ").str.split("  ")
-    word, row, at = pl.col("word"), pl.col("row"), pl.col("at")
-    again = [word == word.shift(-size) for size in (1, 2, 3)]
-    repeated = again[0] | (again[1] & again[1].shift(-1)) | (again[2] & again[2].shift(-1))
-    places = (
-        pl.DataFrame({"word": pieces})
-        .with_row_index("row")
-        .with_columns(at=pl.int_ranges(word.list.len()))
-        .explode("word", "at")
-        .filter(~word.str.ends_with(OPTIONAL))
-        .with_columns(
-            start=pl.when(row.shift(_MARGIN) == row).then(at.shift(_MARGIN)).otherwise(0),
-            end=pl.when(row.shift(-2 * _MARGIN) == row).then(at.shift(-2 * _MARGIN)),
-        )
-        .filter(repeated & word.is_in(_STUTTERED | SUBJECTS))
-        .group_by("row")
-        .agg("start", "end")
-    )
-    chosen = zip(
-        texts.gather(places["row"]),
-        *places.select("start", "end").to_dict(as_series=False).values(),
-        strict=True,
-    )
-    return texts.clone().scatter(
-        places["row"], pl.Series(starmap(_mended, chosen), dtype=pl.String)
-    )
+    listed = texts.str.strip_chars(" ").str.split("  ")
+    written = listed.explode()
+    # Where each word and each text begins, were the texts joined. A word has a space on each side.
+    starts = np.r_[0, np.cumsum(written.str.len_chars().to_numpy() + 2, dtype=np.int64)]
+    text_starts = starts[np.r_[0, np.cumsum(listed.list.len().to_numpy(), dtype=np.int64)]]
+    is_scored = ~written.str.ends_with(OPTIONAL)
+    words = (written.str.to_lowercase() if cased else written).filter(is_scored)
+    one, two, three = (words == words.shift(-size) for size in (1, 2, 3))
+    places = (one | (two & two.shift(-1)) | (three & three.shift(-1))).arg_true()
+    found = places.filter(words.gather(places).is_in(_STUTTERED | SUBJECTS)).to_numpy()
+    # The margins count scored words, and end where the text does.
+    edges = np.r_[[0] * _MARGIN, starts[:-1][is_scored.to_numpy()], starts[[-1] * 2 * _MARGIN]]
+    rows = np.searchsorted(text_starts, edges[found + _MARGIN], "right") - 1
+    firsts = np.maximum(edges[found] - text_starts[rows], 0)
+    lasts = edges[found + 3 * _MARGIN] - text_starts[rows]
+    ranges: dict[int, list[list[int]]] = {}
+    for row, start, end in zip(rows.tolist(), firsts.tolist(), lasts.tolist(), strict=True):
+        own = ranges.setdefault(row, [])
+        if not own or start >= own[-1][1]:
+            own.append([start, end])
+        own[-1][1] = end
+    mended = map(_mended, texts.gather(list(ranges)).to_list(), ranges.values())
+    return texts.clone().scatter(list(ranges), pl.Series(mended, dtype=pl.String))
 
 
-def _mended(text: str, starts: list[int], ends: list[int | None]) -> str:
-    """Looks for stutters in these ranges of words. Ranges that overlap are one."""
-    words = text.split()
-    ranges: list[list[int]] = []
-    for start, end in zip(starts, ends, strict=True):
-        if not ranges or start >= ranges[-1][1]:
-            ranges.append([start, 0])
-        ranges[-1][1] = end or len(words)
+def _mended(text: str, ranges: list[list[int]]) -> str:
+    """Looks for stutters in these ranges of characters."""
+    pieces, done = [], 0
     for start, end in ranges:
-        words[start:end] = _said_once(words[start:end])
-    return spaced(" ".join(words))
+        pieces += text[done:start], spaced(" ".join(_said_once(text[start:end].split())))
+        done = end
+    return "".join(pieces) + text[done:]
 
 
 def _unless_restarted(place: MatchContext) -> list[str]:
