@@ -105,7 +105,7 @@ def score(
     with Helpers() as helpers:
         if sources.are_large(hypotheses):
             helpers.expect(recalled if key_terms else counted_texts)
-        truth, files = sources.read_all(reference, hypotheses, ours, theirs)
+        truth, files = sources.read_all(reference, hypotheses, ours, theirs, helpers)
         # A normalizer empties a reference such as "Um."
         meaning = blank_references or ("silence" if normalized else None)
         truth = sources.with_blanks_settled(truth, reference, meaning)

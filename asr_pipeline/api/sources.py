@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -22,6 +23,7 @@ from asr_pipeline.formats import (
 )
 from asr_pipeline.formats.reader import files_under
 from asr_pipeline.formats.reading import UNTRANSCRIBED, LeftOut, Request
+from asr_pipeline.helpers import Helpers
 from asr_pipeline.tables.columns import Named, Role, Side
 from asr_pipeline.values import Transcript
 
@@ -49,11 +51,17 @@ class ReadAs(NamedTuple):
 
 
 def read_all(
-    reference: Source, hypotheses: Sequence[Source], said: ReadAs, written: ReadAs
+    reference: Source, hypotheses: Sequence[Source], said: ReadAs, written: ReadAs, helpers: Helpers
 ) -> tuple[TranscriptFile, list[TranscriptFile]]:
     """Both sides, each read in the way that the other side's ids call for."""
-    truth = _read(reference, said)
-    files = [split_by_channel(_read(source, written), truth) for source in hypotheses]
+    jobs = [partial(_read, reference, said), *(partial(_read, one, written) for one in hypotheses)]
+    # A file could be a pipe or /dev/stdin, which no other process can read.
+    in_folders = all(
+        isinstance(one, str | os.PathLike) and Path(one).is_dir()
+        for one in (reference, *hypotheses)
+    )
+    truth, *files = helpers.run(jobs) if in_folders else (job() for job in jobs)
+    files = [split_by_channel(file, truth) for file in files]
     truth = fitted(truth, files[0])
     files = [fitted(file, truth) for file in files]
     if said.format is None:

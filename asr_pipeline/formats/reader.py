@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import cache, partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from asr_pipeline.errors import InputError
@@ -56,7 +56,19 @@ def read_transcripts(
     read = partial(_read_folder, paths=files) if request.path.is_dir() else _read_file
     found = read(request, format)
     joined = partial(read, replace(request, joined=True), format)
-    return replace(found, joined=cache(joined)) if found.parts else found
+    return replace(found, joined=_Once(joined)) if found.parts else found
+
+
+@dataclass
+class _Once:
+    """Reads on the first call alone. Unlike `functools.cache`, it can go to another process."""
+
+    read: Callable[[], TranscriptFile]
+    found: TranscriptFile | None = None
+
+    def __call__(self) -> TranscriptFile:
+        self.found = self.found or self.read()
+        return self.found
 
 
 def _read_file(request: Request, format: str | None) -> TranscriptFile:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cache
 
 import polars as pl
 
@@ -17,7 +18,6 @@ _TAG = re.compile(r"(\d++)(?::(\w++))?")
 _UNSPOKEN = "^(?:<[^<>]*>)?$"
 _LINE = "line"
 _TIMES = {"start_s": "ts", "end_s": "endts"}
-_ENTITY = ("entity", "entity_id")
 _HEADERS = {"token", "speaker", "prepunctuation", "punctuation", "tags", "wer_tags", "ts", "endts"}
 # Two classes only mark words that have other spoken forms.
 _NOT_ENTITIES = ("CONTRACTION", "FALLBACK")
@@ -30,31 +30,26 @@ def recognizes(text: str, request: Request) -> bool:
 def read(text: str, request: Request) -> TranscriptFile:
     """Works on whole columns, because an hour's call has ten thousand rows."""
     cells = _cells(text)
-    named = {name: pl.col(name) for name in cells.columns}
-    token, speaker = pl.col("token"), named.get("speaker")
-    parts = [named[name] for name in ("prepunctuation", "token", "punctuation") if name in named]
-    times = {field: name for field, name in _TIMES.items() if name in named}
-    rows = cells.with_columns(
-        *(_seconds(name).alias(field) for field, name in times.items()),
-        text=pl.concat_str(parts),
-        speaker=None if speaker is None else pl.when(~speaker.is_in(["", "UU"])).then(speaker),
-    )
+    rows = cells.select(_fields(tuple(cells.columns)))
     # The words are clear even if a time is not, so such a time is only listed as left out.
     left_out = [
         LeftOut(request.stem, line, "malformed time", cell)
-        for field, name in times.items()
-        if rows[field].null_count() > (rows[name] == "").sum()
-        for line, cell in rows.filter(rows[field].is_null()).select(_LINE, name).iter_rows()
+        for field, name in _TIMES.items()
+        if field in rows and 0 < rows[field].null_count() > (cells[name] == "").sum()
+        for line, cell in cells.filter(rows[field].is_null()).select(_LINE, name).iter_rows()
         if cell.strip()
     ]
-    rows = _with_entities(rows.filter(~token.str.contains(_UNSPOKEN)), request)
-    words = rows[[name for name in ("text", "speaker", *times, *_ENTITY) if name in rows]]
-    words = words.cast({"speaker": pl.String})
-    if words["text"].str.contains(r"\s").any():
-        words = words.with_columns(pl.col("text").str.extract_all(r"\S+"))
-        words = words.explode("text", empty_as_null=False)
-    said = words["text"].str.join(" ").item()
-    return request.single(Transcript(said, WordTable(words)), sorted(left_out))
+    if not (spoken := rows.drop_in_place("spoken")).all():
+        rows = rows.filter(spoken)
+    if "tags" in rows:
+        known = _entity_classes(request) if "wer_tags" in cells else {}
+        rows = rows.hstack(_entities(rows.drop_in_place("tags"), known))
+    said = rows["text"].str.join(" ").item()
+    if said.count(" ") >= rows.height or not said.isprintable():  # Some token may have a space.
+        rows = rows.with_columns(pl.col("text").str.extract_all(r"\S+"))
+        rows = rows.explode("text", empty_as_null=False)
+        said = rows["text"].str.join(" ").item()
+    return request.single(Transcript(said, WordTable(rows)), sorted(left_out))
 
 
 def _cells(text: str) -> pl.DataFrame:
@@ -75,19 +70,28 @@ def _cells(text: str) -> pl.DataFrame:
     return pl.DataFrame({_LINE: numbers} | known)[1:]
 
 
-def _seconds(name: str) -> pl.Expr:
-    """Null where the cell is empty or malformed."""
-    number = pl.col(name).str.strip_chars().cast(pl.Float64, strict=False)
-    return pl.when(number.is_finite()).then(number)
+@cache
+def _fields(headers: tuple[str, ...]) -> list[pl.Expr]:
+    """The fields of `Word` that these columns give, whether a row was `spoken`, and its `tags`."""
+    token, speaker = pl.col("token"), pl.col("speaker")
+    parts = (name for name in ("prepunctuation", "token", "punctuation") if name in headers)
+    fields = [pl.concat_str(parts).alias("text"), ~token.str.contains(_UNSPOKEN).alias("spoken")]
+    if "speaker" in headers:
+        fields.append(pl.when(speaker != "", speaker != "UU").then(speaker))
+    for field, name in _TIMES.items():
+        if name in headers:
+            number = pl.col(name).str.strip_chars().cast(pl.Float64, strict=False)
+            fields.append(pl.when(number.is_finite()).then(number).alias(field))
+    if tags := [name for name in ("wer_tags", "tags") if name in headers]:
+        fields.append(pl.concat_str(tags, separator=" ").alias("tags"))
+    return fields
 
 
-def _with_entities(rows: pl.DataFrame, request: Request) -> pl.DataFrame:
-    """Adds the words' classes and their tags, from the cells that list each word's tags."""
-    classes = _entity_classes(request) if "wer_tags" in rows else {}
-    columns = [name for name in ("wer_tags", "tags") if name in rows]
-    if not any(rows[name].str.contains(r"\d").any() for name in columns):
-        return rows
-    cells = rows.select(pl.concat_str(columns, separator=" ")).to_series()
+def _entities(cells: pl.Series, known: dict[str, str]) -> list[pl.Series]:
+    """The words' classes and their tags, from the cells that list each word's tags."""
+    if (cells == "").all():
+        return []
+    classes = dict(known)
     found, lengths = {}, Counter[str]()
     for cell, words in zip(cells.unique(maintain_order=True), cells.unique_counts(), strict=True):
         listed = _TAG.findall(cell)
@@ -103,10 +107,10 @@ def _with_entities(rows: pl.DataFrame, request: Request) -> pl.DataFrame:
             # Tags nest, and the widest names the thing: "$5 million" is MONEY, not a CARDINAL.
             widest[cell] = max(entities, key=lambda tag: (lengths[tag], classes[tag] != "CARDINAL"))
     kinds = {cell: classes[tag] for cell, tag in widest.items()}
-    return rows.with_columns(
+    return [
         cells.replace_strict(by_cell, default=None, return_dtype=pl.String).alias(name)
-        for name, by_cell in zip(_ENTITY, (kinds, widest), strict=True)
-    )
+        for name, by_cell in (("entity", kinds), ("entity_id", widest))
+    ]
 
 
 def _entity_classes(request: Request) -> dict[str, str]:
