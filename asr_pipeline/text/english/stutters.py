@@ -149,7 +149,8 @@ def repeats(texts: pl.Series, cased: bool) -> pl.Series:
 
 def _mended(text: str, ranges: list[list[int]]) -> str:
     """Looks for stutters in these ranges of characters."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in ranges:
         pieces += text[done:start], spaced(" ".join(_said_once(text[start:end].split())))
         done = end
