@@ -10,6 +10,7 @@ from asr_pipeline.errors import InputError
 from asr_pipeline.report.renderer import warm_up
 from asr_pipeline.study.masking import describe_error
 from asr_pipeline.study.progress import Progress
+from asr_pipeline.study.side_by_side import expect_work
 from asr_pipeline.study.steps import CONDITION, DECIDE, READ, REPORT, STEPS, SUMMARY, Builder, Step
 from asr_pipeline.study.study import Study
 from asr_pipeline.study.transcribe import is_due, outcomes_without_work
@@ -62,20 +63,27 @@ def _may_have_died(study: Study) -> bool:
     return False
 
 
-def _refresh(builder: Builder, others: Sequence[str]) -> Built:
-    """A dataset among `others` that cannot be read is worth a note, but fails no run."""
-    if not any(builder.out_of_date()) and not _may_have_died(builder.study):
-        return Built([], has_tables=True, has_report=True)
-    if REPORT in builder.steps:
-        warm_up()
+def _in_dagster(builder: Builder) -> str | None:
     from asr_pipeline.orchestration.instance import open_instance
     from asr_pipeline.orchestration.launcher import Launcher
     from asr_pipeline.orchestration.refresh import refresh
 
+    launcher = Launcher(builder, open_instance(builder.study))
+    return launcher.execute(refresh, {}, resources={"study": builder})
+
+
+def _refresh(builder: Builder, others: Sequence[str]) -> Built:
+    """A dataset among `others` that cannot be read is worth a note, but fails no run."""
+    if not any(builder.out_of_date()) and not _may_have_died(builder.study):
+        return Built([], has_tables=True, has_report=True)
     study = builder.study
-    crash = Launcher(builder, open_instance(study)).execute(
-        refresh, {}, resources={"study": builder}
-    )
+    with study.helpers():
+        if REPORT in builder.steps:
+            # Other processes get ready, and start on the figures, while this one starts Dagster.
+            expect_work(study)
+            builder.begin()
+            warm_up()
+        crash = _in_dagster(builder)
     failed: dict[BaseException, set[Step]] = defaultdict(set)
     for (step, part), error in builder.errors.items():
         if isinstance(error, InputError) and part and part[0] in set(others) - {*study.ingested()}:

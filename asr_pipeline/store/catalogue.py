@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from asr_pipeline.store.files import digest, remove_unfinished, replacing
+from asr_pipeline.store.files import digest, remove_drafts_of, replacing
 from asr_pipeline.store.parts import RECORD_TABLES
 from asr_pipeline.store.results import EMPTY, Results, version_of, write_table
 from asr_pipeline.store.schema import Table
@@ -90,7 +90,7 @@ def refresh_catalogue(results: Results, tables: Sequence[Table], path: Path) -> 
                 # In place, so that the user's own tables and views survive.
                 _write_views(path, sql)
             else:
-                remove_unfinished(path.parent)
+                remove_drafts_of(path)
                 # Made elsewhere, since DuckDB cannot write under a folder with "?" in its name.
                 with tempfile.TemporaryDirectory() as folder, replacing(path) as temporary:
                     _write_views(Path(folder) / path.name, sql)

@@ -24,7 +24,7 @@ def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
     Without `sync`, a power cut may leave the file damaged, so its reader must be able to tell.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex}{_UNFINISHED}")
+    temporary = path.with_name(f".{_tag(path)}{uuid.uuid4().hex}{_UNFINISHED}")
     try:
         yield temporary
         if sync:
@@ -32,6 +32,10 @@ def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _tag(path: Path) -> str:
+    return digest(path.name)[:8]
 
 
 def sync_file(path: Path) -> None:
@@ -70,3 +74,9 @@ def remove_unfinished(folder: Path) -> None:
     """Clears what a killed process left. The caller holds the lock that writers here take."""
     for path in unfinished(folder):
         path.unlink(missing_ok=True)
+
+
+def remove_drafts_of(path: Path) -> None:
+    """Does what `remove_unfinished` does for one file, whose neighbors have other writers."""
+    for draft in path.parent.glob(f".{_tag(path)}*{_UNFINISHED}"):
+        draft.unlink(missing_ok=True)

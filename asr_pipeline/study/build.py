@@ -8,10 +8,9 @@ import polars as pl
 
 from asr_pipeline import report
 from asr_pipeline.derived.figure import Figure, Inputs
-from asr_pipeline.helpers import Helpers
 from asr_pipeline.scoring.batches import Batches
 from asr_pipeline.store.catalogue import refresh_catalogue
-from asr_pipeline.store.files import read_json, remove_unfinished, write_json
+from asr_pipeline.store.files import read_json, remove_drafts_of, remove_unfinished, write_json
 from asr_pipeline.store.schema import Table
 from asr_pipeline.study.progress import once_slow
 from asr_pipeline.study.reading import unread
@@ -19,6 +18,9 @@ from asr_pipeline.study.recipe import Recipe, content_of
 from asr_pipeline.study.remembered import RememberedBatches
 from asr_pipeline.study.study import Study
 from asr_pipeline.study.views import VIEWS
+
+Computed = tuple[list[pl.DataFrame], str]
+"""A figure's tables, and their version."""
 
 
 def _inputs(
@@ -57,24 +59,34 @@ def is_built(figure: Figure, study: Study, *datasets: str) -> bool:
     return True
 
 
-def build(figure: Figure, study: Study, *datasets: str) -> None:
+def build(figure: Figure, study: Study, *datasets: str, early: Computed | None = None) -> None:
+    """A result that was computed `early` is used if nothing has changed since."""
     for dataset in datasets or study.ingested():
         with study.dataset_lock(dataset):
             if is_built(figure, study, dataset):
                 continue
             remove_unfinished(study.results.folder / dataset)
-            recipe = _recipe(figure, study, dataset)
-            name, folder = figure.tables[0].name, study.results.remembered_folder(dataset)
-            with Helpers() as helpers, once_slow(study.report, f"{dataset} / {name}") as progress:
-                batches = RememberedBatches(folder, name, helpers, progress)
-                inputs = _inputs(study, dataset, figure.reads, recipe, batches)
-                for parent in _parent(figure, study, dataset):
-                    theirs = _inputs(study, parent, figure.reads, recipe, Batches())
-                    inputs = replace(inputs, parent=theirs)
-                frames = figure.frames(inputs)
-            batches.forget_unused()
+            usable = early if early and _recipe(figure, study, dataset).made(early[1]) else None
+            frames, version = usable or _remembering(figure, study, dataset)
             for table, frame in zip(figure.tables, frames, strict=True):
-                study.results.write(dataset, table, frame, recipe.version())
+                study.results.write(dataset, table, frame, version)
+
+
+def _remembering(figure: Figure, study: Study, dataset: str) -> Computed:
+    name, folder = figure.tables[0].name, study.results.remembered_folder(dataset)
+    with study.helpers() as helpers, once_slow(study.report, f"{dataset} / {name}") as progress:
+        batches = RememberedBatches(folder, name, helpers, progress)
+        computed = compute(figure, study, dataset, batches)
+    batches.forget_unused()
+    return computed
+
+
+def compute(figure: Figure, study: Study, dataset: str, batches: Batches) -> Computed:
+    recipe = _recipe(figure, study, dataset)
+    inputs = _inputs(study, dataset, figure.reads, recipe, batches)
+    for parent in _parent(figure, study, dataset):
+        inputs = replace(inputs, parent=_inputs(study, parent, figure.reads, recipe, Batches()))
+    return figure.frames(inputs), recipe.version()
 
 
 def report_path(study: Study) -> Path:
@@ -105,7 +117,8 @@ def write_report(study: Study) -> None:
             return
         recipe = _report_recipe(study)
         study.results.report_stamp.unlink(missing_ok=True)
-        with Helpers() as helpers, once_slow(study.report, "report") as progress:
+        remove_drafts_of(report_path(study))
+        with study.helpers() as helpers, once_slow(study.report, "report") as progress:
             studies = {}
             for name in study.ingested():
                 folder = study.results.remembered_folder(name)

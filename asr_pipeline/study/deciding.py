@@ -11,7 +11,7 @@ from asr_pipeline.decision.page import write_summary
 from asr_pipeline.decision.rows import decision_tables
 from asr_pipeline.derived.figure import Inputs
 from asr_pipeline.gate import baseline
-from asr_pipeline.store.files import read_json, write_json
+from asr_pipeline.store.files import read_json, remove_drafts_of, write_json
 from asr_pipeline.store.results import WHOLE_STUDY
 from asr_pipeline.store.schema import Table
 from asr_pipeline.store.tables.decision import DECISION_TABLES
@@ -58,7 +58,7 @@ def is_decided(study: Study) -> bool:
 
 
 def decide(study: Study) -> None:
-    with study.results.lock("report"):
+    with study.results.lock("decision"):
         if is_decided(study):
             return
         recipe = _decision_recipe(study)
@@ -93,11 +93,12 @@ def is_summarized(study: Study) -> bool:
 
 
 def summarize(study: Study) -> None:
-    with study.results.lock("report"):
+    with study.results.lock("decision"):
         if is_summarized(study):
             return
         recipe = _summary_recipe(study)
         study.results.summary_stamp.unlink(missing_ok=True)
+        remove_drafts_of(summary_path(study))
         studies = inputs_of(study, SUMMARY_READS, recipe)
         sentences = write_summary(
             summary_path(study),

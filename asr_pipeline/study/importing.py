@@ -68,27 +68,34 @@ def import_files(study: Study, dataset: str, engine: str) -> None:
 
 
 def stored_outcomes(study: Study, dataset: str, engine: str) -> list[Outcome]:
-    outcomes, sample = [], study.scan(dataset, SAMPLES).select("clip_id", "reference").collect()
+    outcomes = []
     for output in _outputs(study, dataset, engine):
-        path, stop = study.imported_paths(output)[TRANSCRIPTS], stop_of(study, output)
-        if (version := version_of(path)) is None:
-            outcomes.append(Outcome(output.mode, "", sample.height, 0, waiting=sample.height))
-            continue
-        rows = scan_files(TRANSCRIPTS, [path]).select("clip_id", "key", "model").collect()
-        completed = sample.join(rows, on="clip_id", how="semi").height
-        coverage = coverage_of(rows["clip_id"], sample)
-        outcomes.append(
-            Outcome(
-                output.mode,
-                version,
-                sample.height,
-                completed,
-                coverage.words,
-                # What a stored engine lacks can't be fetched, so only the gate counts against it.
-                failed=not coverage.passes(study.config.scoring.min_coverage),
-                stopped=stop.reason if stop else None,
-                notes=output.notes(rows),
-                private_notes=output.private_notes(rows),
-            )
-        )
+        version = version_of(study.imported_paths(output)[TRANSCRIPTS])
+        key = (output.name, version, stop_of(study, output), study.version(dataset, SAMPLES))
+        if key not in study.stored_outcomes:
+            study.stored_outcomes[key] = _outcome(study, output, *key[1:3])
+        outcomes.append(study.stored_outcomes[key])
     return outcomes
+
+
+def _outcome(
+    study: Study, output: StoredOutput, version: str | None, stop: Stopped | None
+) -> Outcome:
+    sample = study.scan(output.dataset, SAMPLES).select("clip_id", "reference").collect()
+    if version is None:
+        return Outcome(output.mode, "", sample.height, 0, waiting=sample.height)
+    path = study.imported_paths(output)[TRANSCRIPTS]
+    rows = scan_files(TRANSCRIPTS, [path]).select("clip_id", "key", "model").collect()
+    coverage = coverage_of(rows["clip_id"], sample)
+    return Outcome(
+        output.mode,
+        version,
+        sample.height,
+        int(sample["clip_id"].is_in(rows["clip_id"].implode()).sum()),
+        coverage.words,
+        # What a stored engine lacks can't be fetched, so only the gate counts against it.
+        failed=not coverage.passes(study.config.scoring.min_coverage),
+        stopped=stop.reason if stop else None,
+        notes=output.notes(rows),
+        private_notes=output.private_notes(rows),
+    )

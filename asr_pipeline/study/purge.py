@@ -103,6 +103,7 @@ class Purge:
                 except Timeout:
                     raise InputError(f"{engine} is running; stop it, then purge") from None
             locks.enter_context(study.results.lock("report"))
+            locks.enter_context(study.results.lock("decision"))
             locks.enter_context(study.dataset_lock(self.dataset))
             left = list(self._delete_at_vendors())
             # Without the marker, an open UI would read the dataset again at once.

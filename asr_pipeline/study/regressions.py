@@ -71,7 +71,7 @@ def _keep(study: Study, key: _Key, counts: DatasetCounts) -> None:
 
 def accept(study: Study, baseline: Baseline) -> None:
     """Makes these counts the ones that later runs are held to."""
-    with study.results.lock("report"):
+    with study.results.lock("decision"):
         for key, counts in _by_engine(baseline.datasets).items():
             _keep(study, key, counts)
         study.results.summary_stamp.unlink(missing_ok=True)

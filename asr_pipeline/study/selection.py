@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from asr_pipeline.runner.rates import price_of
+from asr_pipeline.store import rows
 from asr_pipeline.store.files import read_json
 from asr_pipeline.store.results import scan_files, version_of
 from asr_pipeline.store.schema import Table
@@ -101,10 +102,15 @@ def select(study: Study, dataset: str) -> None:
                 parts[table].append(table.conform(frame.with_columns(_named(dataset))))
         for table in SELECTED_TABLES:
             frame = pl.concat([table.empty(), *parts.pop(table, [])])
-            ordered = frame.sort([column for column in _ORDER if column in frame.columns])
+            ordered = rows.sort(frame, [column for column in _ORDER if column in frame.columns])
             held = results.version(dataset, table)
-            same = held and results.scan(dataset, table).collect().equals(ordered)
+            same = held and _has_rows(results.scan(dataset, table), ordered)
             results.write(dataset, table, ordered, recipe.version(held if same else None))
+
+
+def _has_rows(held: pl.LazyFrame, wanted: pl.DataFrame) -> bool:
+    """Counting the rows reads none of them."""
+    return held.select(pl.len()).collect().item() == wanted.height and held.collect().equals(wanted)
 
 
 def _named(dataset: str) -> pl.Expr:

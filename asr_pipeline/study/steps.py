@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cache, partial
-from itertools import product
+from itertools import product, takewhile
 from typing import NamedTuple
 
 import polars as pl
@@ -20,7 +20,15 @@ from asr_pipeline.store.tables.clips import CLIPS, DATASET_TABLES, SAMPLES
 from asr_pipeline.store.tables.decision import DECISION, DECISION_TABLES
 from asr_pipeline.store.tables.key_terms import CLIP_TERMS
 from asr_pipeline.store.tables.records import EVENTS, SELECTED_TABLES
-from asr_pipeline.study import build, conditions, deciding, importing, reading, selection
+from asr_pipeline.study import (
+    build,
+    conditions,
+    deciding,
+    importing,
+    reading,
+    selection,
+    side_by_side,
+)
 from asr_pipeline.study.study import Study
 from asr_pipeline.values import MODES, Mode
 
@@ -182,6 +190,7 @@ class Builder:
     steps: Sequence[Step] = STEPS
     # Each task that was tried, with the error that it, or one that it needs, ended in.
     errors: dict[StepPart, BaseException | None] = field(default_factory=dict)
+    _head_start: side_by_side.HeadStart | None = None
 
     def tasks(self) -> list[StepPart]:
         config = self.study.config
@@ -200,9 +209,29 @@ class Builder:
             if stale:
                 yield task
 
+    def begin(self) -> side_by_side.HeadStart | None:
+        """Selects the records, and has other processes start on the figures. `build_all` goes on.
+
+        Call both within one block of `study.helpers()`. It does nothing if `steps` lacks any step.
+        """
+        study = self.study
+        if self._head_start is None and set(self.steps) == set(STEPS):
+            for task in takewhile(lambda task: task.step is not SELECT, self.tasks()):
+                self.attempt(task)
+            ready = [d for d in study.config.datasets if not self.attempt(StepPart(SELECT, (d,)))]
+            with study.helpers() as helpers:
+                self._head_start = side_by_side.HeadStart(study, helpers, ready)
+        return self._head_start
+
     def build_all(self) -> list[BaseException]:
         """Goes on after an error with whatever does not depend on it. Returns the errors."""
-        errors = [error for task in self.tasks() if (error := self.attempt(task))]
+        with self.study.helpers():
+            if head_start := self.begin():
+                head_start.finish()
+                if not any(self._blocker(StepPart(step, ())) for step in (DECIDE, REPORT)):
+                    with side_by_side.deciding_meanwhile(self.study):
+                        self.attempt(StepPart(REPORT, ()))
+            errors = [error for task in self.tasks() if (error := self.attempt(task))]
         return list(dict.fromkeys(errors))
 
     def build(self, task: StepPart) -> None:

@@ -1,9 +1,10 @@
 """A config together with its results, and the user's files as one run has read them."""
 
+import contextlib
 import itertools
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -53,14 +54,19 @@ class Study:
     outcomes: dict[tuple[str, str], list[Outcome]] = field(default_factory=dict)
     # By dataset: when reading it began, and the files that it used or looked for.
     files_used: dict[str, tuple[int, list[Path | str]]] = field(default_factory=dict)
+    # The datasets that nothing but a change to those files, or to the config, can change.
+    rest_on_files_used: set[str] = field(default_factory=set)
     # What another process of this run has read. The saved tables serve until a file changes.
     read_elsewhere: frozenset[str] = frozenset()
     cut: Cut = cut_here
+    # How each stored engine stands, by all that this depends on. Every check asks for it.
+    stored_outcomes: dict[tuple[object, ...], Outcome] = field(default_factory=dict)
     _datasets: dict[str, dict[Table, tuple[pl.DataFrame, str]]] = field(default_factory=dict)
     _layouts: dict[tuple[str, str], tuple[pl.DataFrame, str]] = field(default_factory=dict)
     _outputs: dict[str, Frames] = field(default_factory=dict)
     _mixes: dict[str, dict[Path, Mix]] = field(default_factory=dict)
     _plans: dict[tuple[str, ...], list[ModePlan]] = field(default_factory=dict)
+    _helpers: Helpers | None = None
 
     def __post_init__(self) -> None:
         self.results = Results(self.config.data_folder / "results")
@@ -68,6 +74,18 @@ class Study:
     @classmethod
     def open(cls, path: Path) -> "Study":
         return cls(load_config(path))
+
+    @contextlib.contextmanager
+    def helpers(self) -> Iterator[Helpers]:
+        """Further processes to work in. They last until the outermost such block has ended."""
+        if self._helpers:
+            yield self._helpers
+            return
+        try:
+            with Helpers() as self._helpers:
+                yield self._helpers
+        finally:
+            self._helpers = None
 
     def ingested(self) -> list[str]:
         """The config's datasets that have been read."""
@@ -125,6 +143,7 @@ class Study:
                     Progress(f"{name} / {what}", done, total)
                 ),
             )
+            self.rest_on_files_used |= {name} if dataset.rests_on_files_used else set()
             clips = frame_version(dataset.clips)
             picks = frame_version(dataset.sample.select("clip_id"))
             self._datasets[name] = {
@@ -251,7 +270,7 @@ class Study:
         unread = [output for output in outputs if not self.was_imported(output)]
         jobs = [partial(read_if_sound, one, self._layout(one.dataset)[0]) for one in unread]
         done = itertools.count(1)
-        with Helpers() as helpers:
+        with self.helpers() as helpers:
             read = helpers.run(jobs, lambda _: progress("stored engines", next(done), len(jobs)))
         self._outputs |= {one.name: own for one, own in zip(unread, read, strict=True) if own}
 

@@ -1,7 +1,7 @@
 """Finds everything wrong with the config and the user's files, before any audio is sent."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from asr_pipeline.config import Config
@@ -97,15 +97,20 @@ def reading_problems(study: Study, dataset: str) -> list[str]:
     return unstated_language(study.config, dataset) if clips["language"].has_nulls() else []
 
 
-def data_problems(study: Study, datasets: list[str], stored: list[str]) -> list[str]:
-    """What is wrong with these datasets, these stored engines' files, and any records."""
+def data_problems(
+    study: Study, datasets: list[str], stored: list[str], unchanged: Collection[str] = ()
+) -> list[str]:
+    """What is wrong with these datasets, these stored engines' files, and any records.
+
+    The datasets in `unchanged` are known to be sound, so their saved tables stand for their files.
+    """
     problems: list[str] = []
     for dataset in datasets:
         with once_slow(study.report, f"{dataset} / files") as progress:
-            problems += reading_problems(study, dataset)
+            problems += [] if dataset in unchanged else reading_problems(study, dataset)
             outputs = [
                 output
-                for engine in (stored if study.has_read(dataset) else ())
+                for engine in (stored if dataset in unchanged or study.has_read(dataset) else ())
                 for output in stored_outputs(study.config, dataset, engine)
                 if not is_imported(study, dataset, engine) or stop_of(study, output)
             ]
