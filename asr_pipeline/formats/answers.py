@@ -142,7 +142,7 @@ def whole_references(answers: Iterable[Answer]) -> dict[str, str]:
 
 
 def recognizes(text: str) -> bool:
-    return bool(_OPENING.match(text))
+    return '"checked_by"' in text and bool(_OPENING.match(text))
 
 
 def read(text: str) -> TranscriptFile:

@@ -30,6 +30,8 @@ MIN_EXACT_UNITS = 100
 BLOCK_CELLS = 1 << 20
 # Small blocks reuse their memory, which is nearly twice as fast as asking the system for more.
 _BLOCK_DRAWS = 32
+# Draws of up to this many blocks are kept, since rates and their differences share them.
+_KEPT_BLOCKS = 4
 # A true gap is found four times in five at (1.96 + 0.84) / 1.96 times the interval's half-width.
 _POWER = 1.43
 # A gap under this is the rounding of floats, and no evidence for either side.
@@ -141,28 +143,31 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     return adjusted
 
 
-def draw_counts(units: int, draws: int, seed: int) -> Iterator[NDArray[np.int32]]:
+def draw_counts(units: int, draws: int, seed: int) -> Iterator[NDArray[np.uint8]]:
     """How often each resample of `default_rng(seed).integers(0, n, (draws, n))` has each unit.
 
     The rows come in blocks, so that memory does not grow with the number of units.
     """
     if units * draws <= BLOCK_CELLS:
         return iter([_kept_block(units, draws, seed)])
+    if units * draws <= _KEPT_BLOCKS * BLOCK_CELLS:
+        return iter(np.vsplit(_kept_block(units, draws, seed), range(0, draws, _BLOCK_DRAWS)[1:]))
     return _blocks(units, draws, seed)
 
 
 @lru_cache(maxsize=8)
-def _kept_block(units: int, draws: int, seed: int) -> NDArray[np.int32]:
+def _kept_block(units: int, draws: int, seed: int) -> NDArray[np.uint8]:
     return np.vstack(list(_blocks(units, draws, seed)))
 
 
-def _blocks(units: int, draws: int, seed: int) -> Iterator[NDArray[np.int32]]:
+def _blocks(units: int, draws: int, seed: int) -> Iterator[NDArray[np.uint8]]:
     generator = np.random.default_rng(seed)
     step = min(max(1, BLOCK_CELLS // units), _BLOCK_DRAWS)
     for done in range(0, draws, step):
         drawn = generator.integers(0, units, (min(step, draws - done), units))
-        # Row by row, the counters stay in the processor's cache.
-        counts = np.empty(drawn.shape, np.int32)
+        # Row by row, the counters stay in the processor's cache. The chance that a unit is drawn
+        # more often than a byte can count is under one in 10^500.
+        counts = np.empty(drawn.shape, np.uint8)
         for row, chosen in zip(counts, drawn, strict=True):
             row[:] = np.bincount(chosen, minlength=units)
         yield counts

@@ -93,7 +93,7 @@ def _near(quantile: float, first: Floats, second: Floats, units: int) -> Floats:
 
 
 def _quantiles(
-    ascending: Floats, units: Units, counts: NDArray[np.int32], quantile: float
+    ascending: Floats, units: Units, counts: NDArray[np.uint8], quantile: float
 ) -> Floats:
     """The quantile of each resample, in which a value counts as often as its unit was drawn."""
     found = []

@@ -6,12 +6,8 @@
 
 import regex
 
-from asr_pipeline.text.steps import MARK, OPTIONAL
+from asr_pipeline.text.steps import LEADING, MARK, OPTIONAL, SPOKEN
 
-# Stands before a sign that its neighbors show to be spoken: the "<" of "< 5", the "-" of "A-".
-SPOKEN = "\x06"
-# Follows a sign that is written before its amount and said after it: "$5", and Turkish "%5".
-LEADING = "\x05"
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Myanmar}\p{Khmer}\p{Tibetan}ー"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
 _WORD = rf"{_LETTER}+(?:(?:'|(?<=\d)[.,:/](?=\d)|(?<=\d)\.(?=(?:[oa]|er)\b)){_LETTER}+)*"

@@ -15,12 +15,11 @@ import polars as pl
 from asr_pipeline.errors import InputError
 from asr_pipeline.text import marks, optional
 from asr_pipeline.text.columns import where
-from asr_pipeline.text.cutting import LEADING
 from asr_pipeline.text.english import capitals, contractions, fillers, hesitations, signs, stutters
 from asr_pipeline.text.equivalences import equate, resolved
 from asr_pipeline.text.language_data import language_data
 from asr_pipeline.text.normalizer import Normalizer
-from asr_pipeline.text.steps import MARK, Step, chain, without_optional
+from asr_pipeline.text.steps import LEADING, MARK, Step, chain, without_optional
 from asr_pipeline.text.words import Words
 
 if TYPE_CHECKING:

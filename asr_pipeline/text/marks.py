@@ -5,8 +5,7 @@ import re
 import polars as pl
 
 from asr_pipeline.text.columns import where
-from asr_pipeline.text.cutting import SPOKEN
-from asr_pipeline.text.steps import chain, replace_marks
+from asr_pipeline.text.steps import SPOKEN, chain, replace_marks
 
 _INVISIBLE = r"[\p{Cf}\x{fe00}-\x{fe0f}&&[^\x{200b}]]"
 

@@ -6,8 +6,15 @@ from collections import Counter
 import polars as pl
 
 from asr_pipeline.text.columns import rewrite, where
-from asr_pipeline.text.cutting import LEADING
-from asr_pipeline.text.steps import MARK, OPTIONAL, Step, any_of, replace_marks, replace_words
+from asr_pipeline.text.steps import (
+    LEADING,
+    MARK,
+    OPTIONAL,
+    Step,
+    any_of,
+    replace_marks,
+    replace_words,
+)
 
 # A person says a word up to six times in a stutter. An engine that loops goes far beyond that.
 MOST_REPEATS = 5

@@ -22,6 +22,10 @@ MARK = "\x07"
 # Ends a word that is not scored, such as a filler. It stays in the text until a pair is reconciled,
 # since the other side may have the same word where no rule made it optional.
 OPTIONAL = "\x08"
+# Stands before a sign that its neighbors show to be spoken: the "<" of "< 5", the "-" of "A-".
+SPOKEN = "\x06"
+# Follows a sign that is written before its amount and said after it: "$5", and Turkish "%5".
+LEADING = "\x05"
 _CONTEXT_CHARS = 160
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 

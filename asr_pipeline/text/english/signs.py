@@ -6,8 +6,7 @@ from functools import partial
 import polars as pl
 
 from asr_pipeline.text.columns import in_python, where
-from asr_pipeline.text.cutting import SPOKEN
-from asr_pipeline.text.steps import OPTIONAL, chain, replace_marks
+from asr_pipeline.text.steps import OPTIONAL, SPOKEN, chain, replace_marks
 
 _RATED = "aaa?|bbb?|ccc?|ab|rh|her2|er|pr|hr|hiv|o"
 _BEFORE_LETTER = "an|type|group|rated|from"
