@@ -153,6 +153,8 @@ def _import(checking: "Review", path: Path, who: str) -> None:
         "Already imported": rows.known,
         "Left out as an untouched draft or empty": rows.untouched,
         "Left out because a {, | or } of the draft is still there": rows.unfinished,
+        "Left out because its `muted` cell differs from what is off the record now; export it "
+        "again": rows.outdated,
     }
     for remark, numbers in remarks.items():
         if numbers:

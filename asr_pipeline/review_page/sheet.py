@@ -24,10 +24,15 @@ _PLAIN_NAME = re.compile(r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)\b)[A-Za-z0-9][\w@
 _LOST_LETTERS = re.compile(r"(?<![\w?])\?\?|\?[a-z]|\ufffd")
 
 
+# The column that says what was off the record when the sheet was exported, if anything was.
+MUTED = "muted"
+
+
 class SheetRow(NamedTuple):
     number: int
     item_id: str
     text: str
+    muted: str
 
 
 def audio_names(ids: Collection[str]) -> dict[str, str]:
@@ -63,11 +68,12 @@ def read_sheet(path: Path, ids: Collection[str]) -> list[SheetRow]:
         )
     finder = _IdFinder(ids)
     rows: dict[str, SheetRow] = {}
-    given = (table.column(at.get(role)) for role in ("id", "audio", "text"))
-    for (number, _), written_id, audio, cell in zip(table.rows, *given, strict=True):
+    at_muted = next((n for n, name in enumerate(table.names) if columns.key(name) == MUTED), None)
+    given = map(table.column, (at.get("id"), at.get("audio"), at["text"], at_muted))
+    for (number, _), written_id, audio, cell, muted in zip(table.rows, *given, strict=True):
         try:
             item_id = finder.find(_unescaped(cells.text(written_id)), cells.text(audio))
-            row = SheetRow(number, item_id, _speech(cell))
+            row = SheetRow(number, item_id, _speech(cell), cells.text(muted))
             if (earlier := rows.setdefault(item_id, row)).text != row.text:
                 raise ValueError(f"has the same id as row {earlier.number}. Keep one of the two")
         except ValueError as error:

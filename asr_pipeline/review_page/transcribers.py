@@ -9,7 +9,7 @@ from asr_pipeline.errors import InputError
 from asr_pipeline.formats.files import read_bytes
 from asr_pipeline.review_page import drafts
 from asr_pipeline.review_page.recording import wav_bytes
-from asr_pipeline.review_page.sheet import SheetRow, audio_names, read_sheet
+from asr_pipeline.review_page.sheet import MUTED, SheetRow, audio_names, read_sheet
 from asr_pipeline.store.files import digest, replacing, write_json
 from asr_pipeline.study.review import Item, Mark, Review
 from asr_pipeline.tables.cells import FORMULA
@@ -21,7 +21,7 @@ UNCHECKED = "{check}"
 _GUIDE_NAME = "how-to-transcribe.txt"
 _GUIDE = f"""\
 Each row of the spreadsheet names a recording in this folder. Listen to it, and make the row's
-text say exactly what was said. Work from the top down, and leave the id and audio columns alone.
+text say exactly what was said. Work from the top down, and leave the other columns alone.
 
 - Machines wrote any text that is already there. Correct it wherever it is wrong.
 - {{their | there}} is a place where the machines disagree. Replace all of it, braces included, with
@@ -44,6 +44,7 @@ class Imported:
     known: list[int] = field(default_factory=list)
     untouched: list[int] = field(default_factory=list)
     unfinished: list[int] = field(default_factory=list)
+    outdated: list[int] = field(default_factory=list)
 
 
 def audio_folder(sheet: Path) -> Path:
@@ -65,12 +66,14 @@ def export_sheet(review: Review, path: Path, count: int, notes: Path, *, blind: 
     if any(item.audio for item in items):
         folder.mkdir(parents=True, exist_ok=True)
         (folder / _GUIDE_NAME).write_text(_GUIDE, encoding="utf-8")
-    rows = [("id", "audio", "text")]
+    rows = [["id", "audio", "text", MUTED]]
     for item in items:
         if item.audio:
             (folder / names[item.id]).write_bytes(wav_bytes(item.audio))
         audio = f"{folder.name}/{names[item.id]}" if item.audio else ""
-        rows.append((item.id, audio, "" if blind else _draft(item)))
+        rows.append([item.id, audio, "" if blind else _draft(item), _muted(review, item.id)])
+    if not any(row[-1] for row in rows[1:]):
+        rows = [row[:-1] for row in rows]
     # Without a byte order mark, Excel reads the file in the machine's code page.
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file).writerows([re.sub(FORMULA, r"'\g<0>", c) for c in row] for row in rows)
@@ -91,17 +94,26 @@ def _draft(item: Item) -> str:
     return text if drafts.is_unfinished(text) else f"{UNCHECKED} {text}".strip()
 
 
+def _muted(review: Review, item_id: str) -> str:
+    """The unit keeps a spreadsheet from taking the range for a date."""
+    ranges = review.muted(item_id)
+    return f"{ranges} s" if ranges else ""
+
+
 def _sorted_rows(
     review: Review, rows: list[SheetRow]
 ) -> tuple[Imported, list[tuple[str, str, Mark | None]]]:
     imported, answers, earlier = Imported(), [], review.answers()
-    for number, item_id, written in rows:
+    for number, item_id, written, muted in rows:
         mark = drafts.mark_in(written)
         text = "" if mark else written
         given = earlier.get(item_id)
         if not written or drafts.is_unfinished(written):
             is_untouched = written in ("", " ".join(_draft(review.item(item_id)).split()))
             (imported.untouched if is_untouched else imported.unfinished).append(number)
+        elif muted != _muted(review, item_id):
+            # The transcriber heard other audio, and may have written what is now off the record.
+            imported.outdated.append(number)
         elif given and (mark == "skipped" or (given.text or "", given.mark) == (text, mark)):
             imported.known.append(number)
         else:
@@ -124,7 +136,7 @@ def _check_nothing_is_lost(review: Review, path: Path, folder: Path, notes: Path
             imported, _ = _sorted_rows(review, read_sheet(path, review.ids()))
         except InputError:
             imported = None
-        if not imported or imported.taken or imported.unfinished:
+        if not imported or imported.taken or imported.unfinished or imported.outdated:
             raise InputError(
                 f"{path} exists, and may hold work that has not been imported. Import it, delete "
                 "it, or export under another name."

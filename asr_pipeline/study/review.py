@@ -124,6 +124,11 @@ class Review:
     def item(self, item_id: str) -> Item:
         return self._item(self._state(), item_id)
 
+    def muted(self, item_id: str) -> str | None:
+        """The seconds of its clip that are off the record within an item, as in "3.00-8.50"."""
+        clip_id, start_s, end_s = self._place(self._state(), item_id).values()
+        return self._material.own[clip_id].muted(start_s, end_s)
+
     def _place(self, state: _State, item_id: str) -> dict[str, Any]:
         if item_id in self._material.suspects:
             return {"clip_id": item_id, "start_s": None, "end_s": None}

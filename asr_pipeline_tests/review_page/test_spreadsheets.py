@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from asr_pipeline.errors import InputError
 from asr_pipeline.review_page.sheet import audio_names
 from asr_pipeline.review_page.transcribers import export_sheet, import_sheet
+from asr_pipeline.study.review import Review
 from asr_pipeline_tests.review_page.conftest import HEARD, unreferenced
 
 SAID = {clip_id: texts[0] for clip_id, texts in HEARD.items()}
@@ -158,3 +159,31 @@ def test_the_command_from_export_to_figures(tmp_path):
     project.build()
     best = project.sql("SELECT engine FROM wer WHERE normalizer = 'fair' ORDER BY wer")
     assert best == [("acme",), ("zenith",), ("third",)]
+
+
+def test_a_sheet_cannot_bring_back_what_has_gone_off_the_record(tmp_path):
+    project = unreferenced(tmp_path)
+    timed = [f"plain A 0.{n}0 0.1 {word}\n" for n, word in ((0, "a"), (3, "secret"), (6, "clip"))]
+    (tmp_path / "timed.ctm").write_text("".join([*timed, "ar A 0.0 0.1 نعم\n"]), "utf-8")
+    project.config["engines"] = {"timed": {"kind": "stored", "batch": "timed.ctm"}}
+
+    def filled_in(name, off_record, text):
+        project.config["datasets"]["calls"]["off_record"] = off_record
+        review, path = Review(project.study(), "calls"), tmp_path / name
+        export_sheet(review, path, 100, tmp_path / "notes", blind=True)
+        rows = read(path)
+        with path.open("w", encoding="utf-8", newline="") as file:
+            sheet = csv.DictWriter(file, rows["plain"])
+            sheet.writeheader()
+            sheet.writerows([rows["plain"] | {"text": text}, rows["ar"] | {"text": "نعم"}])
+        return review, path
+
+    opened, before = filled_in("before.csv", {}, "a secret clip")
+    review, after = filled_in("after.csv", {"plain": ["0.25-0.5"]}, "a clip")
+    assert read(after)["plain"]["muted"] == "0.25-0.50 s"
+    imported = import_sheet(review, before, "bo")
+    assert (imported.outdated, imported.taken) == ([2], [3])
+    assert "secret" not in review.path.read_text("utf-8")
+    assert import_sheet(opened, after, "bo").outdated == [2]
+    assert import_sheet(review, after, "bo").taken == [2]
+    assert texts(review) == {"ar": "نعم", "plain": "a clip"}
