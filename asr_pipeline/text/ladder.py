@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from asr_pipeline.text.aloud.stretches import Reconciler
 
 # Raise this with any change to a rule or a language's file. A test holds it to the rules' output.
-REVISION = 4
+REVISION = 5
 
 _BASIC = ("case", "annotations", "punctuation")
 _NUMBERS = ("digits", "numbers", "dates", "times", "money", "signs", "fractions", "units")

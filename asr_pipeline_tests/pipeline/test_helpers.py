@@ -52,6 +52,16 @@ def test_a_jobs_error_is_raised_as_it_is(jobs):
         pool.run([jobs()[0], jobs()[1], partial(int, "x")])
 
 
+def test_started_jobs_go_on_while_others_are_run(jobs, tmp_path):
+    with Helpers(1) as pool:
+        pool.expect(job)
+        first = pool.start(jobs()[:1])
+        # Each of these waits here until a helper has begun a job, and it takes the earlier first.
+        second = pool.run(jobs()[1:])
+        assert first(None) == [(0, int((tmp_path / "pid").read_text()))]
+    assert [number for number, _ in second] == [1, 2, 3, 4, 5]
+
+
 def test_only_a_slow_step_shows_progress(monkeypatch):
     seen, shown = [], threading.Event()
 

@@ -68,7 +68,7 @@ def test_a_change_of_output_comes_with_a_new_revision():
     sides = [pl.concat([PAIRS[side], HARD[side]]) for side in ("reference", "hypothesis")]
     scored = (side for name in LADDER for side in get_normalizer(name).normalize_pairs(*sides))
     output = "\n".join(text for side in scored for text in side)
-    assert (REVISION, hashlib.sha256(output.encode()).hexdigest()[:12]) == (4, "0593b8159ab2")
+    assert (REVISION, hashlib.sha256(output.encode()).hexdigest()[:12]) == (5, "0593b8159ab2")
 
 
 def test_signs_that_look_like_punctuation_are_words_on_every_rung():

@@ -11,7 +11,7 @@ from asr_pipeline.text.aloud.speech import ANY_BEGINNING, Speech, SpokenWord, is
 
 # How many words of the reference, and of the transcript, have been passed.
 Point = tuple[int, int]
-# Following only the points that are furthest on keeps the time linear in a stretch's length.
+# Following only this many points keeps the time linear in a stretch's length.
 _BEAM = 12
 _SAID_DIGITS, _WRITTEN_DIGITS, _VALUE = 1, 2, 4
 
@@ -59,8 +59,19 @@ class Search:
                 points += self._for_free(hopeful)
             if self._end in self._steps:
                 return self._along_path()
-            points = self._with_one_error(sorted(points, key=sum, reverse=True)[:_BEAM])
+            points = self._with_one_error(self._most_hopeful(points))
         return plain
+
+    def _most_hopeful(self, points: list[Point]) -> list[Point]:
+        """Those that would end with the fewest errors if nothing more were forgiven.
+
+        Of two such points, the one with more words left can forgive more. After a dropped passage,
+        that is the one which has not yet spent the other side's words on it.
+        """
+        if len(points) <= _BEAM:
+            return sorted(points, key=sum, reverse=True)
+        said, written = self._end
+        return sorted(points, key=lambda p: (max(said - p[0], written - p[1]), sum(p)))[:_BEAM]
 
     def _cues(self, side: Speech, facts: list[Facts], digits: int, reading: int) -> list[int]:
         """Bits for each word and for the end. A free step starts only where both sides share one.
