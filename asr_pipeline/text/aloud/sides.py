@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from asr_pipeline.text.aloud.reader import Facts
-from asr_pipeline.text.edits import equal_runs
+from asr_pipeline.text.edits import edits_between
 from asr_pipeline.text.steps import OPTIONAL
 
 # The start and end in the reference, and the start and end in the transcript.
@@ -75,8 +75,7 @@ def aligned(
     at = to = said_lost = written_lost = 0
     # The same place for the last run that was no accident, with the number of errors before it.
     sure_at = sure_to = sure_errors = 0
-    end = len(said.words), len(written.words), 0
-    for start, target, size in (*equal_runs(said.words, written.words), end):
+    for start, target, size in edits_between(said.words, written.words).as_matching_blocks():
         if start > at or target > to:
             errors.append(
                 (at - said_lost, start - said_lost, to - written_lost, target - written_lost)
