@@ -72,7 +72,7 @@ def needs_no_reading(study: Study, dataset: str) -> bool:
 def _place(study: Study, dataset: str) -> list[str | None]:
     """A copy of a project has the stamp of the original, which lists the original's files."""
     path = study.config.datasets[dataset].path
-    return [str(study.config.path.absolute()), path and watched(path)]
+    return [str(study.config.path.absolute()), watched(path) if path else None]
 
 
 def read(study: Study, dataset: str, *, anew: bool = False) -> None:
