@@ -56,7 +56,7 @@ class Side(NamedTuple):
 
 
 def unfolded(text: str) -> str:
-    return text.replace(" " + _FOLD, " ").replace(_FOLD, " ")
+    return " ".join(text.replace(_FOLD, " ").split()) if _FOLD in text else text
 
 
 def aligned(
