@@ -43,8 +43,9 @@ def run_study(
             datasets_of[engine].append(dataset)
     errors = []
     if datasets_of:
-        from asr_pipeline.orchestration.workers import run_engines
+        from asr_pipeline.orchestration.workers import run_engines, worker_context
 
+        worker_context()  # Its imports take as long as this first refresh does.
         if (built := _refresh(Builder(study, left_out, [READ, CONDITION]), others)).errors:
             return Built(built.errors, has_tables=False, has_report=False)
         errors = run_engines(study, datasets_of, fresh=fresh)

@@ -14,6 +14,7 @@ import threading
 import uuid
 from collections.abc import Mapping
 from itertools import product
+from multiprocessing import forkserver
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
 
@@ -44,10 +45,19 @@ class _ToCut(NamedTuple):
     cutting: Cutting
 
 
+def worker_context() -> Any:
+    """On Linux this starts the process that workers are forked from, and does not wait for it."""
+    if sys.platform != "linux":
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["asr_pipeline.orchestration.preload"])
+    forkserver.ensure_running()
+    return context
+
+
 def run_engines(study: Study, datasets_of: Mapping[str, list[str]], *, fresh: bool) -> list[str]:
     """Fills in `study.outcomes`, and returns what went wrong other than at an engine."""
-    context: Any = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
-    context.set_forkserver_preload(["asr_pipeline.orchestration.preload"])
+    context = worker_context()
     workers, pipes, errors = {}, [], []
     # Not its path: the file may have been edited since it was checked and asked for.
     config = pickle.dumps(study.config)

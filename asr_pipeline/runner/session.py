@@ -11,6 +11,7 @@ import tenacity
 
 from asr_pipeline.audio import blocks
 from asr_pipeline.engines import JOB, Capabilities, Engine, ErrorClass, Failure
+from asr_pipeline.engines.local import LocalEngine
 from asr_pipeline.runner.attempt import Attempt
 from asr_pipeline.runner.http import Http
 from asr_pipeline.runner.job import Cut, Job, cut_here
@@ -75,10 +76,11 @@ class Session:
         # Untried clips go first, so that a few hopeless ones can't trip the breaker in every run.
         failures = self._recorder.failures_by_key()
         waiting = sorted(jobs, key=lambda job: failures[job.key])
-        if self._mode == "batch":  # a bad key should cost one call, not one per worker
+        # A bad key should cost one call, not one per worker. A model on this machine has no key.
+        if self._mode == "batch" and not isinstance(self._engine, LocalEngine):
             await self._work(iter(waiting[:1]), on_clip)
             waiting = waiting[1:]
-        elif self._engine.settings.holds_load and self._at_once > 1:
+        elif self._mode == "streaming" and self._engine.settings.holds_load and self._at_once > 1:
             shared = (self._engine, self._client, self._recorder, self._budget, self._gate)
             self._load = Load(*shared, jobs)
         queue = iter(waiting)
