@@ -7,7 +7,7 @@ import re
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -75,11 +75,12 @@ def keeping_log_open(instance: dg.DagsterInstance) -> Iterator[None]:
     engine = sqlalchemy.create_engine(address, connect_args={"timeout": _BUSY_S})
     # A power cut can then lose the last events, which the next run records again.
     sqlalchemy.event.listen(engine, "connect", partial(_set_syncing, "NORMAL"))
-    vars(storage).update(run_connection=lambda _: engine.begin(), index_connection=engine.begin)
+    storage.run_connection, storage.index_connection = lambda _: engine.begin(), engine.begin
+    storage.has_table = cache(storage.has_table)
     try:
         yield
     finally:
-        del storage.run_connection, storage.index_connection
+        del storage.run_connection, storage.index_connection, storage.has_table
         engine.dispose()
 
 

@@ -4,23 +4,26 @@ The results folder is the truth, and Dagster's records are a copy of it. So it d
 route built a table, or what was stopped partway.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 import dagster as dg
 
 from asr_pipeline.orchestration.assets.checks import CHECKS, failed_engines
+from asr_pipeline.orchestration.assets.derived import SOURCES
 from asr_pipeline.orchestration.assets.graph import ENGINE_TAG, partition_key
 from asr_pipeline.orchestration.assets.outputs import Output, outputs, sources
 from asr_pipeline.orchestration.liveness import backfills_under_way, runs_under_way
-from asr_pipeline.study.steps import CONDITION, TRANSCRIBE, Builder, StepPart, overlap
+from asr_pipeline.study.steps import CONDITION, TRANSCRIBE, Builder, Part, StepPart, overlap
 from asr_pipeline.study.study import Study
 
 # The tags from which Dagster works out "Unsynced".
 _VERSION = "dagster/data_version"
 _INPUT_VERSION, _INPUT_POINTER = "dagster/input_data_version", "dagster/input_event_pointer"
+_IDS_A_QUERY = 500
 
 
 @dataclass
@@ -46,7 +49,7 @@ class Ledger:
         self._instance, self._builder, study = instance, builder, builder.study
         # Asked before and after, since an engine that ends meanwhile would look unfinished.
         self._busy_engines = self._running_engines()
-        self._sources = list(sources(study))
+        files = list(sources(study))
         self._outputs = {
             task: [Output(name, task.part, state="failed") for name in task.step.makes]
             if builder.errors.get(task)
@@ -55,9 +58,10 @@ class Ledger:
         }
         self._busy_engines |= self._running_engines()
         self._by_name: dict[str, list[Output]] = {}
-        for output in (*self._sources, *(o for found in self._outputs.values() for o in found)):
+        for output in (*files, *(o for found in self._outputs.values() for o in found)):
             self._by_name.setdefault(output.name, []).append(output)
-        self._records: dict[tuple[object, ...], dg.EventLogRecord | None] = {}
+        self._records: dict[tuple[str, Part, int | None], dg.EventLogRecord | None] = {}
+        self._plans: dict[tuple[str, str | None], Any] = {}
         self._newest_id = 0
 
     def corrections(self) -> Corrections:
@@ -121,17 +125,20 @@ class Ledger:
 
     def _later_run(self, output: Output) -> dg.DagsterRunStatus | None:
         """How a run ended that set out to make the output after it was last made, and did not."""
-        key = dg.AssetKey(output.name)
-        if output.name not in self._known:
-            return None
-        plan = self._instance.get_latest_planned_materialization_info(
-            key, partition_key(output.part)
-        )
         record = self._latest(output)
-        if plan is None or (record and record.storage_id > plan.storage_id):
-            return None
+        # Most assets were never planned since, in any partition, which one query shows for all.
+        for partition in (None, partition_key(output.part)):
+            plan = self._plan(output.name, partition) if output.name in self._known else None
+            if plan is None or (record and record.storage_id > plan.storage_id):
+                return None
         run = self._instance.get_run_by_id(plan.run_id)
         return run.status if run and run.is_finished else None
+
+    def _plan(self, name: str, partition: str | None) -> Any:
+        if (key := (name, partition)) not in self._plans:
+            latest = self._instance.get_latest_planned_materialization_info
+            self._plans[key] = latest(dg.AssetKey(name), partition)
+        return self._plans[key]
 
     def _unsynced(self, output: Output, inputs: list[Output]) -> bool:
         """Dagster's own rule: an input has had another version since the output was made."""
@@ -166,16 +173,16 @@ class Ledger:
         return {entry.asset_key.path[0]: entry.last_materialization for entry in entries}
 
     def _latest(self, output: Output, before: int | None = None) -> dg.EventLogRecord | None:
-        if (key := (output.name, output.part, before)) not in self._records:
-            known = output.name in self._known
-            self._records[key] = self._fetch(output, before) if known else None
+        name = output.name
+        if name not in self._known:
+            return None
+        if (key := (name, output.part, before)) not in self._records:
+            if before is None:
+                newest = _newest(self._instance, self._by_name[name])
+                self._records |= {(name, part, None): record for part, record in newest.items()}
+            else:
+                self._records[key] = _fetch(self._instance, output, before)
         return self._records[key]
-
-    def _fetch(self, output: Output, before: int | None = None) -> dg.EventLogRecord | None:
-        wanted, instance = _records_of(output, before), self._instance
-        is_source = any(output.name == source.name for source in self._sources)
-        fetch = instance.fetch_observations if is_source else instance.fetch_materializations
-        return next(iter(fetch(wanted, limit=1).records), None)
 
     def events(self, found: Corrections) -> Iterator[dg.AssetObservation | dg.AssetMaterialization]:
         """The observations and materializations. Record each before you take the next."""
@@ -186,7 +193,7 @@ class Ledger:
             yield dg.AssetObservation(source.name, None, source.metadata(), partition, tags)
         previous = found.observe[-1:]
         for task, each in found.materialize:
-            records = [*self._records.values(), *map(self._fetch, previous)]
+            records = [*self._records.values(), *(_fetch(self._instance, o) for o in previous)]
             self._newest_id = max([self._newest_id, *(r.storage_id for r in records if r)])
             for output in each:
                 partition, tags = partition_key(task.part), self._provenance(task, output)
@@ -205,17 +212,41 @@ class Ledger:
 
 def edited_files(instance: dg.DagsterInstance, study: Study) -> list[Output]:
     """The user's files that have changed since they were last observed."""
-
-    def observed(source: Output) -> str | None:
-        records = instance.fetch_observations(_records_of(source), limit=1).records
-        return _version(next(iter(records), None))
-
-    return [source for source in sources(study) if observed(source) != source.version]
+    every = list(sources(study))
+    newest = {name: _newest(instance, [s for s in every if s.name == name]) for name in SOURCES}
+    return [each for each in every if _version(newest[each.name][each.part]) != each.version]
 
 
-def _records_of(output: Output, before: int | None = None) -> dg.AssetRecordsFilter:
+def _newest(
+    instance: dg.DagsterInstance, partitions: list[Output]
+) -> dict[Part, dg.EventLogRecord | None]:
+    """The last record of each of one asset's partitions. Two queries fetch hundreds of them."""
+    if len(partitions) < 2:
+        return {output.part: _fetch(instance, output) for output in partitions}
+    key, kinds = dg.AssetKey(name := partitions[0].name), dg.DagsterEventType
+    kind = kinds.ASSET_OBSERVATION if name in SOURCES else kinds.ASSET_MATERIALIZATION
+    ids = list(instance.get_latest_storage_id_by_partition(key, kind).values())
+    found = {}
+    for some in (ids[start : start + _IDS_A_QUERY] for start in range(0, len(ids), _IDS_A_QUERY)):
+        records = _records(instance, dg.AssetRecordsFilter(key, storage_ids=some), len(some))
+        found |= {record.partition_key: record for record in records}
+    return {output.part: found.get(partition_key(output.part)) for output in partitions}
+
+
+def _fetch(
+    instance: dg.DagsterInstance, output: Output, before: int | None = None
+) -> dg.EventLogRecord | None:
     partitions = [partition] if (partition := partition_key(output.part)) else None
-    return dg.AssetRecordsFilter(dg.AssetKey(output.name), partitions, before_storage_id=before)
+    wanted = dg.AssetRecordsFilter(dg.AssetKey(output.name), partitions, before_storage_id=before)
+    return next(iter(_records(instance, wanted, 1)), None)
+
+
+def _records(
+    instance: dg.DagsterInstance, wanted: dg.AssetRecordsFilter, limit: int
+) -> Sequence[dg.EventLogRecord]:
+    is_source = wanted.asset_key.path[0] in SOURCES
+    fetch = instance.fetch_observations if is_source else instance.fetch_materializations
+    return fetch(wanted, limit).records
 
 
 def _tags(record: dg.EventLogRecord | None) -> dict[str, str]:

@@ -12,6 +12,7 @@ from asr_pipeline.orchestration.assets.checks import CONFIG_LOADS
 from asr_pipeline.orchestration.assets.graph import ENGINE_TAG
 from asr_pipeline.orchestration.assets.guard import guarded
 from asr_pipeline.orchestration.assets.outputs import sources
+from asr_pipeline.orchestration.instance import keeping_log_open
 from asr_pipeline.orchestration.ledger import Ledger, edited_files
 from asr_pipeline.orchestration.liveness import backfills_under_way, runs_under_way
 from asr_pipeline.orchestration.refresh import refresh
@@ -87,7 +88,8 @@ def _due(instance: dg.DagsterInstance, study: Study) -> list[str]:
     for dataset in reading.unread(study):
         builder.errors[StepPart(READ, (dataset,))] = InputError(reading.NOT_READ)
     builder.note_blocked()
-    corrections = Ledger(instance, builder).corrections()
+    with keeping_log_open(instance):
+        corrections = Ledger(instance, builder).corrections()
     if not (names := corrections.names()):
         # Runs side by side leave their checks out of order, which is not worth another run.
         for check in corrections.checks:

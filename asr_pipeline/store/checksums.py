@@ -10,7 +10,7 @@ import mmap
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 _Fact = TypeVar("_Fact")
 _MARK = b"asr-pipeline-crc32:"
@@ -19,17 +19,20 @@ _DIGITS = 8
 BLANK_SEAL = _MARK.decode() + "0" * _DIGITS
 
 
-def _once_per_write(examine: Callable[[Path], _Fact]) -> Callable[[Path], _Fact]:
+def once_per_write(examine: Callable[[Path], _Fact]) -> Callable[[Path], _Fact]:
     """A run asks about the same file many times, and reads it again only if it was written to."""
 
     @functools.lru_cache(maxsize=10_000)
-    def remembered(path: Path, *identity: int) -> _Fact:
-        return examine(path)
+    def last_seen(path: Path) -> list[Any]:
+        return [None]
 
     @functools.wraps(examine)
     def examined(path: Path) -> _Fact:
-        stat = path.stat()
-        return remembered(path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        stat, kept = path.stat(), last_seen(path)
+        identity = stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+        if not (seen := kept[0]) or seen[0] != identity:
+            kept[0] = seen = identity, examine(path)
+        return cast(_Fact, seen[1])
 
     return examined
 
@@ -44,7 +47,7 @@ def seal(path: Path) -> None:
         file.write(checksum)
 
 
-@_once_per_write
+@once_per_write
 def seal_holds(path: Path) -> bool | None:
     """Whether the file is as it was when it was sealed. None means that it has no seal."""
     if not path.stat().st_size:
@@ -61,7 +64,7 @@ def _checksum_around(content: mmap.mmap, at: int) -> bytes:
         return b"%08x" % zlib.crc32(view[at + _DIGITS :], zlib.crc32(view[:at]))
 
 
-@_once_per_write
+@once_per_write
 def sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

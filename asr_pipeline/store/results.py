@@ -10,6 +10,7 @@ _study/<table>.parquet                              derived, from all the datase
 _empty/                                             no rows, so that every view always opens
 """
 
+import contextlib
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -18,7 +19,7 @@ import polars as pl
 from filelock import BaseFileLock, FileLock
 
 from asr_pipeline.errors import InputError
-from asr_pipeline.store.checksums import BLANK_SEAL, seal, seal_holds
+from asr_pipeline.store.checksums import BLANK_SEAL, once_per_write, seal, seal_holds
 from asr_pipeline.store.files import replacing, unfinished, write_json
 from asr_pipeline.store.schema import Table
 from asr_pipeline.store.tables.records import ATTEMPTS, EVENTS, RECORDED_EVENTS
@@ -29,6 +30,7 @@ EMPTY = "_empty"
 WHOLE_STUDY = "_study"
 # Hours of timed words fit in a few rows. In small groups, one engine's can be read alone.
 _GROUP_BYTES, _GROUP_ROWS = 4_000_000, 250_000
+_SMALL_BYTES = 32_000
 _VERSION_KEY = "asr_pipeline.version"
 
 
@@ -53,9 +55,14 @@ def write_sealed(path: Path, frame: pl.DataFrame, version: str) -> None:
 def version_of(path: Path) -> str | None:
     """What the file's rows were made from. None means that it is missing or damaged."""
     try:
-        whole = seal_holds(path)
+        return _version_of(path)
     except OSError:
         return None
+
+
+@once_per_write
+def _version_of(path: Path) -> str | None:
+    whole = seal_holds(path)
     version = None if whole is False else _written_version(path)
     # Release 0.1.0 wrote no checksums. Its files can be read, but never count as up to date.
     return f"{version}-unchecked" if version and not whole else version
@@ -72,7 +79,23 @@ def _written_version(path: Path) -> str | None:
 def scan_files(table: Table, paths: Sequence[Path]) -> pl.LazyFrame:
     if not paths:
         return table.empty().lazy()
+    with contextlib.suppress(OSError, pl.exceptions.PolarsError):  # the query will raise it again
+        if len(paths) == 1 and (rows := _small_table(paths[0])) is not None:
+            return rows.lazy()
+    return _scan(paths)
+
+
+def _scan(paths: Sequence[Path]) -> pl.LazyFrame:
     return pl.scan_parquet(list(paths), glob=False, hive_partitioning=False)
+
+
+@once_per_write
+def _small_table(path: Path) -> pl.DataFrame | None:
+    """Most tables have a few rows and many readers. Opening them takes longer than the queries."""
+    if path.stat().st_size > _SMALL_BYTES or not seal_holds(path):
+        return None
+    rows = _scan([path]).collect()
+    return rows if rows.estimated_size() <= 4 * _SMALL_BYTES else None
 
 
 class Results:

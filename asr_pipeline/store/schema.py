@@ -43,6 +43,8 @@ class Table:
 
     def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The declared columns, in order and type. A missing one is an error."""
+        if frame.schema == self.schema:
+            return frame
         declared = [
             pl.col(column.name).cast(column.dtype, strict=column.dtype != FILE_WORDS_DTYPE)
             for column in self.columns
