@@ -38,7 +38,9 @@ def swap_test(differences: NDArray[np.float64]) -> float:
     for at in np.argsort(-counts)[:4]:
         left = left[abs(np.cos(sizes[at] * angles[left])) > 1e-18 ** (1 / counts[at])]
     transform = np.zeros(len(angles))
-    transform[left] = (np.cos(np.outer(sizes, angles[left])) ** counts[:, None]).prod(0)
+    cosines, repeated = np.cos(np.outer(sizes, angles[left])), counts > 1
+    cosines[repeated] **= counts[repeated, None]
+    transform[left] = cosines.prod(0)
     chances = np.fft.irfft(transform)
     tails = float(chances[abs(total) : length - abs(total) + 1].sum())
     return min(1.0, max(SMALLEST_P, round(tails, 12)))

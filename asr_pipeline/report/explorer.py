@@ -1,6 +1,8 @@
 """The clips that the page can show: those it names, and then the worst, within a size to mail."""
 
 from collections.abc import Collection
+from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import polars as pl
@@ -157,9 +159,10 @@ def _add_text(
     rules = rules_for(tables.inputs, headline)
     scored = measure(pairs, rules, tables.inputs.batches, headline=True)
     rows = block.drop("language").iter_rows(named=True)
+    spaced = cache(lambda said: " ".join(said.split()))
     for row, said, edits in zip(rows, scored["said"], _edits(scored), strict=True):
         clip, reference = clips[row.pop("clip_id")], row.pop("reference")
-        normalized = " ".join(said.split())
+        normalized = spaced(said)
         if not clip["results"]:
             clip |= {"reference": reference, "normalized": normalized}
         elif normalized != clip["normalized"]:
@@ -169,9 +172,10 @@ def _add_text(
 
 def _edits(scored: pl.DataFrame) -> list[list[tuple[int, str, str]]]:
     """By row, each error's place in the reference, its kind's initial, and the word written."""
-    edits: list[list[tuple[int, str, str]]] = [[] for _ in range(scored.height)]
     every = scored.select("mistakes").with_row_index("row").explode("mistakes")
     shown = every.unnest("mistakes").drop_nulls("position")
-    for row, place, kind, written in shown.select("row", "position", "kind", "written").iter_rows():
-        edits[row].append((place, kind[0], written or ""))
-    return edits
+    initial = pl.col("kind").cast(pl.String).str.head(1)
+    columns = shown.select("position", initial, pl.col("written").fill_null(""))
+    edits = list(zip(*(column.to_list() for column in columns), strict=True))
+    starts = shown["row"].search_sorted(pl.int_range(scored.height + 1, eager=True))
+    return [edits[start:end] for start, end in pairwise(starts)]

@@ -18,6 +18,7 @@ from asr_pipeline.helpers import Helpers
 from asr_pipeline.scoring.batches import Batches, OnProgress, RowFunction
 from asr_pipeline.store.files import digest, remove_unfinished
 from asr_pipeline.store.results import version_of, write_sealed
+from asr_pipeline.store.rows import take
 from asr_pipeline.study.versions import code_version
 
 _KEY = ("_key_0", "_key_1")
@@ -43,23 +44,25 @@ class RememberedBatches(Batches):
             return function(rows, *arguments)
         code = code_version(function.__module__), function.__qualname__, _libraries()
         version = digest(code, repr(arguments), str(rows.schema))
-        keys = _keys(rows)
+        keys, held = _keys(rows), self._read(version)
         new = keys.with_row_index().unique(_KEY, keep="first", maintain_order=True)
-        found, unused = [], 0
-        if (held := self._read(version)) is not None:
-            found.append(held.join(keys, _KEY, "semi"))
+        found = [] if held is None else [held]
+        if held is not None:
             new = new.join(held.select(_KEY), _KEY, "anti", maintain_order="left")
-            unused = held.height - found[0].height
         if new.height:
-            computed = super().apply(label, function, rows[new["index"]], *arguments)
+            computed = super().apply(label, function, take(rows, new["index"]), *arguments)
             found.append(new.select(_KEY).hstack(computed))
         known = pl.concat(found)
+        # Only the keys are joined, since a join would copy every result's lists.
+        numbered = known.select(_KEY).with_row_index()
+        places = keys.join(numbered, _KEY, "left", maintain_order="left")["index"]
         if self._owner:
             self._used.add(path := self._folder / f"{self._owner}.{version}.parquet")
             # Results that are not in use go, since they may quote what is now off the record.
-            if new.height or unused:
-                write_sealed(path, known, version)
-        return keys.join(known, _KEY, "left", maintain_order="left").drop(_KEY)
+            in_use = places.unique(maintain_order=True)
+            if new.height or len(in_use) < known.height:
+                write_sealed(path, take(known, in_use), version)
+        return take(known.drop(_KEY), places)
 
     def forget_unused(self) -> None:
         """Removes what the owner saved under other settings, or with other code."""

@@ -11,13 +11,17 @@ from asr_pipeline.formats import read_terms
 from asr_pipeline.runner.secrecy import is_encrypted, is_loopback
 from asr_pipeline.store.tables.clips import CLIPS
 from asr_pipeline.store.tables.key_terms import ALL_CLASSES
+from asr_pipeline.store.tables.records import TRANSCRIPTS
 from asr_pipeline.study.importing import is_imported, stop_of
 from asr_pipeline.study.plan import foreign_language
 from asr_pipeline.study.progress import once_slow
 from asr_pipeline.study.sending import sending_problems
-from asr_pipeline.study.stored import missing_files, stored_outputs
+from asr_pipeline.study.stored import missing_files, read_if_sound, stored_outputs
 from asr_pipeline.study.study import Study
+from asr_pipeline.study.watching import identities, watched
 from asr_pipeline.text import get_normalizer
+
+_WORTH_A_PROCESS_BYTES = 10_000_000
 
 
 @contextlib.contextmanager
@@ -97,6 +101,14 @@ def reading_problems(study: Study, dataset: str) -> list[str]:
     return unstated_language(study.config, dataset) if clips["language"].has_nulls() else []
 
 
+def _new_bytes(study: Study, dataset: str, stored: list[str]) -> int:
+    """The size of the stored engines' files that have never been taken in."""
+    outputs = (each for name in stored for each in stored_outputs(study.config, dataset, name))
+    new = [each.path for each in outputs if not study.imported_paths(each)[TRANSCRIPTS].exists()]
+    found = identities(study.config, map(watched, new)) if len(new) > 1 else []
+    return sum(identity[0] for _, identity in found if identity)
+
+
 def data_problems(
     study: Study, datasets: list[str], stored: list[str], unchanged: Collection[str] = ()
 ) -> list[str]:
@@ -106,7 +118,10 @@ def data_problems(
     """
     problems: list[str] = []
     for dataset in datasets:
-        with once_slow(study.report, f"{dataset} / files") as progress:
+        slow = once_slow(study.report, f"{dataset} / files")
+        with study.helpers() as helpers, slow as progress:
+            if _new_bytes(study, dataset, stored) > _WORTH_A_PROCESS_BYTES:
+                helpers.expect(read_if_sound)  # It gets ready while the references are read.
             problems += [] if dataset in unchanged else reading_problems(study, dataset)
             outputs = [
                 output
