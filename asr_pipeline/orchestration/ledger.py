@@ -125,10 +125,12 @@ class Ledger:
 
     def _later_run(self, output: Output) -> dg.DagsterRunStatus | None:
         """How a run ended that set out to make the output after it was last made, and did not."""
+        if output.name not in self._known:
+            return None
         record = self._latest(output)
         # Most assets were never planned since, in any partition, which one query shows for all.
         for partition in (None, partition_key(output.part)):
-            plan = self._plan(output.name, partition) if output.name in self._known else None
+            plan = self._plan(output.name, partition)
             if plan is None or (record and record.storage_id > plan.storage_id):
                 return None
         run = self._instance.get_run_by_id(plan.run_id)
@@ -226,7 +228,7 @@ def _newest(
     key, kinds = dg.AssetKey(name := partitions[0].name), dg.DagsterEventType
     kind = kinds.ASSET_OBSERVATION if name in SOURCES else kinds.ASSET_MATERIALIZATION
     ids = list(instance.get_latest_storage_id_by_partition(key, kind).values())
-    found = {}
+    found: dict[str | None, dg.EventLogRecord] = {}
     for some in (ids[start : start + _IDS_A_QUERY] for start in range(0, len(ids), _IDS_A_QUERY)):
         records = _records(instance, dg.AssetRecordsFilter(key, storage_ids=some), len(some))
         found |= {record.partition_key: record for record in records}
