@@ -18,6 +18,7 @@ from asr_pipeline.study.study import Study
 from asr_pipeline_tests.cluster.cluster import CLUSTER, Cluster, can_name_hosts
 from asr_pipeline_tests.cluster.servers import PASSWORD, PATIENCE_S, program, wait_for
 from asr_pipeline_tests.engines.fakes import KEY, Fault, Script, fake_for
+from asr_pipeline_tests.pipeline.processes import quick_dagster
 from asr_pipeline_tests.pipeline.project import SAID, Project
 from asr_pipeline_tests.pipeline.written import layers
 
@@ -61,6 +62,7 @@ def one_at_a_time(fake):
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("shared"))
+    project.variables = quick_dagster()
     with Cluster(project, tmp_path_factory.mktemp("cluster")) as cluster:
         for place, dataset in enumerate(DATASETS):
             project.add_dataset(dataset, CLIPS)

@@ -15,6 +15,12 @@ import httpx
 PATIENCE_S = 600
 
 
+def quick_dagster():
+    """The variables with which Dagster's processes load quick_dagster/sitecustomize.py."""
+    folders = [str(Path(__file__).with_name("quick_dagster")), os.environ.get("PYTHONPATH")]
+    return {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
+
+
 def answers(url):
     with contextlib.suppress(httpx.TransportError):
         return httpx.get(url, trust_env=False).is_success

@@ -34,6 +34,7 @@ class Project:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.config = {"datasets": {}, "engines": {}}
         self.keys = {}
+        self.variables = {}
         self.command = COMMAND
 
     @property
@@ -96,7 +97,7 @@ class Project:
             name: value
             for name, value in os.environ.items()
             if not name.startswith(ours) and not name.endswith("_KEY")
-        }
+        } | self.variables
 
     def start(self, *arguments, **options):
         self.save()

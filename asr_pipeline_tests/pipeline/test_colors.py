@@ -17,7 +17,7 @@ from dagster_graphql.test.utils import execute_dagster_graphql
 from asr_pipeline.orchestration.assets.engines import run_config
 from asr_pipeline.orchestration.assets.graph import JobName, partition_key
 from asr_pipeline.orchestration.definitions import build_definitions
-from asr_pipeline.orchestration.instance import open_instance
+from asr_pipeline.orchestration.instance import keeping_log_open, open_instance
 from asr_pipeline.study.purge import Purge
 from asr_pipeline.study.study import Study
 from asr_pipeline_tests.engines.fakes import Fault, Script
@@ -69,7 +69,10 @@ class Ui:
     def shown(self):
         target = LoadableTargetOrigin(module_name="asr_pipeline.definitions")
         origin = InProcessWorkspaceLoadTarget(InProcessCodeLocationOrigin(target))
-        with WorkspaceProcessContext(self.instance, origin) as workspace:
+        with (
+            WorkspaceProcessContext(self.instance, origin) as workspace,
+            keeping_log_open(self.instance),
+        ):
             context = workspace.create_request_context()
             return shown(lambda *query: execute_dagster_graphql(context, *query).data)
 

@@ -13,7 +13,13 @@ from polars.testing import assert_frame_equal
 from asr_pipeline.orchestration.assets.engines import run_config
 from asr_pipeline.study.steps import STEPS, Builder
 from asr_pipeline_tests.engines.fakes import Fault
-from asr_pipeline_tests.pipeline.processes import answers, free_port, kill_all, wait_until
+from asr_pipeline_tests.pipeline.processes import (
+    answers,
+    free_port,
+    kill_all,
+    quick_dagster,
+    wait_until,
+)
 from asr_pipeline_tests.pipeline.project import SAID, Project
 from asr_pipeline_tests.pipeline.shown import shown
 from asr_pipeline_tests.pipeline.test_walk import CLOCKED, TEXTS, Listener, figures
@@ -88,6 +94,7 @@ def fake():
 @pytest.fixture
 def start_ui(project, tmp_path):
     started = []
+    project.variables = quick_dagster() | {"ASR_PIPELINE_TEST_FORK_RUNS": "1"}
 
     def start():
         options = {"stdout": log, "stderr": log, "start_new_session": True}

@@ -16,6 +16,7 @@ from asr_pipeline_tests.pipeline.processes import (
     answers,
     free_port,
     kill_all,
+    quick_dagster,
     wait_until,
 )
 
@@ -69,6 +70,7 @@ def test_materialize_all_then_backfill_one_engine_then_terminate(project, vendor
     project.add_engine("deepgram", deepgram)
     project.add_engine("soniox", soniox)
     project.config["engines"]["keyless"] = {"kind": "gladia", "base_url": "http://127.0.0.1:9"}
+    project.variables = quick_dagster()
     origin = f"http://127.0.0.1:{(port := free_port())}"
     ui = project.start("ui", "--port", str(port), start_new_session=True)
 
