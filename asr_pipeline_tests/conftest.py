@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -14,6 +15,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# Idle threads of these libraries spin, on the cores that other tests are using.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# With the default, scanning everything that has been imported takes a tenth of the time.
+gc.set_threshold(100_000, 20, 100)
+
+# These take minutes, so they start first. Each spends much of that time waiting.
+LONGEST = ("test_cluster.py", "test_daemon.py", "test_faults.py", "test_ui.py")
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -24,6 +33,17 @@ def pytest_xdist_auto_num_workers(config):
     if config.args_source is pytest.Config.ArgsSource.ARGS:
         return 0
     return min(2 * (os.cpu_count() or 1), 8)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Workers take whole files in this order, so that only short ones are left for the end."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: (item.path.name not in LONGEST, item.path not in slow))
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
