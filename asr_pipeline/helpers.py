@@ -1,7 +1,7 @@
 """Runs independent jobs on every core: in this process, and in helper processes beside it.
 
 The standard pools would import the user's script again, or outlive a parent that is killed. A
-helper ends with its pipe. If one fails in any way, this process does that job itself, so a job's
+helper ends with its parent. If one fails in any way, this process does that job itself, so a job's
 errors are raised just as they would be without helpers.
 """
 
@@ -12,6 +12,7 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -25,6 +26,7 @@ Job = Callable[[], Any]
 _START_AFTER_S = 0.5
 # Each helper holds about 0.2 GB.
 _MOST_HELPERS = 15
+_WATCH_EVERY_S = 0.1
 
 
 def usable_cores() -> int:
@@ -102,8 +104,9 @@ class Helpers:
     def expect(self, function: Callable[..., object]) -> None:
         """Starts a helper at once, so that it is ready when there are jobs for this function."""
         if self.count:
-            self._helper(0)
-            self.start([_Import(function)])
+            with contextlib.suppress(OSError):
+                self._helper(0)
+                self.start([_Import(function)])
 
     def _helper(self, number: int) -> _Helper:
         with self._lock:
@@ -183,8 +186,16 @@ class _Board:
             self._changed.notify()
 
 
+def _end_with(parent: int) -> None:
+    """A job can take long and write files, so it must not go on until it meets the closed pipe."""
+    while os.getppid() == parent:
+        time.sleep(_WATCH_EVERY_S)
+    os._exit(1)
+
+
 def _serve() -> None:
     gc.set_threshold(1_000_000, 20, 100)
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
     # Whatever a library prints must not get among the replies.
     with os.fdopen(os.dup(1), "wb") as replies:
         os.dup2(2, 1)

@@ -125,9 +125,8 @@ def score(
         clips, pairs = clips_and_pairs(truth, paired, languages, rules)
         batches = Batches(helpers, progress)
         # The helpers begin with the terms, while this process goes on to WER and its intervals.
-        terms_heard = (
-            start_term_recall(pairs, truth, terms or {}, rules, batches) if key_terms else dict
-        )
+        if key_terms:
+            term_recall = start_term_recall(pairs, truth, terms or {}, rules, batches)
         clip_scores = scores_of(pairs, rules, batches)
         setups = pl.DataFrame({"engine": [one.name for one in paired], "mode": "batch"})
         clip_set = ClipSet(
@@ -140,7 +139,7 @@ def score(
         rates = {row["engine"]: row for row in wer(clip_set, scores, clip_scores.lazy())}
         differences = rate_pairs(clip_set, scores, {})
         systems = tuple(_summaries(paired, truth, clip_scores, rates))
-        recall = terms_heard()
+        recall = term_recall() if key_terms else {}
     systems = tuple(replace(one, key_terms=recall.get(one.system, {})) for one in systems)
     comparisons = _comparisons(systems, differences, all_pairs)
     if "said_turns" in pairs:

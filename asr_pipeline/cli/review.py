@@ -153,13 +153,17 @@ def _import(checking: "Review", path: Path, who: str) -> None:
         "Already imported": rows.known,
         "Left out as an untouched draft or empty": rows.untouched,
         "Left out because a {, | or } of the draft is still there": rows.unfinished,
-        "Left out because its `muted` cell differs from what is off the record now; export it "
-        "again": rows.outdated,
+        "Left out because `muted` differs from what is off the record now": rows.outdated,
     }
     for remark, numbers in remarks.items():
         if numbers:
             listed = ", ".join(map(str, numbers[:10])) + (", …" if len(numbers) > 10 else "")
             print(f"{remark}: {counted(len(numbers), 'row')} ({listed}).")
+    if rows.outdated:
+        print(
+            "If the sheet has only lost its `muted` column, copy that back from the export. If the "
+            "stretches have changed, export these clips under another name and have them done anew."
+        )
     _print_standing(checking)
 
 

@@ -17,12 +17,11 @@ from asr_pipeline.metrics.key_terms.finding import (
 )
 from asr_pipeline.metrics.key_terms.lists import TermList
 from asr_pipeline.metrics.key_terms.matching import Term
-from asr_pipeline.metrics.key_terms.places import Places
+from asr_pipeline.metrics.key_terms.places import Places, Run, equal_runs
 from asr_pipeline.metrics.key_terms.units import Units, units_of
 from asr_pipeline.scoring.rules import Rules
 from asr_pipeline.scoring.texts import prepared
 from asr_pipeline.text import language_code
-from asr_pipeline.text.edits import Run, equal_runs
 
 # Whatever any engine was told to listen for is scored for all, so that they share their terms.
 BOOST_CLASS = "keyterms"

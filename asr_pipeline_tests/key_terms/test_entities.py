@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from asr_pipeline import score
 from asr_pipeline.api import TermRecall
-from asr_pipeline.text.edits import equal_runs
+from asr_pipeline.metrics.key_terms.places import equal_runs
 from asr_pipeline_tests.cases.test_files import run
 from asr_pipeline_tests.key_terms.study import EARNINGS21_SYSTEMS, compute, earnings21
 

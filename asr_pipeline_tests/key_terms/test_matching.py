@@ -15,7 +15,7 @@ OTHERS = "5 12 4711 AB A7 x.de @ % € ( ) + punkt point prozent pour cent пр�
 @pytest.mark.parametrize("language", ["de", "fr", "ru"])
 def test_it_finds_the_same_terms(language, monkeypatch):
     draw, kinds = random.Random(0), (sorted(vocabulary_of(language).values), OTHERS.split())
-    gaps = [*"     ", "", ", ", "-", ". "]
+    gaps = [*"     ", "", ", ", "-", ". ", "—", "«"]
     texts = pl.Series(
         "".join(draw.choice(draw.choice(kinds)) + draw.choice(gaps) for _ in range(size % 15))
         for size in range(600)

@@ -1,6 +1,9 @@
 """Helper processes give the results and errors that this process would, and never outlive it."""
 
+import contextlib
 import os
+import subprocess
+import sys
 import threading
 import time
 from functools import partial
@@ -60,6 +63,32 @@ def test_started_jobs_go_on_while_others_are_run(jobs, tmp_path):
         second = pool.run(jobs()[1:])
         assert first(None) == [(0, int((tmp_path / "pid").read_text()))]
     assert [number for number, _ in second] == [1, 2, 3, 4, 5]
+
+
+def test_the_jobs_are_done_here_if_no_helper_can_start(monkeypatch):
+    monkeypatch.setattr(sys, "executable", "")
+    with Helpers(1) as pool:
+        pool.expect(int)
+        assert pool.run([partial(int, "1"), partial(int, "2")]) == [1, 2]
+
+
+def test_a_helper_does_not_finish_its_job_for_a_killed_parent(tmp_path):
+    marker = tmp_path / "pid"
+    work = f"import os, time; open({str(marker)!r}, 'w').write(str(os.getpid())); time.sleep(600)"
+    script = (
+        "import functools, time; from asr_pipeline.helpers import Helpers; pool = Helpers(1); "
+        f"pool.expect(int); pool.start([functools.partial(exec, {work!r}, {{}})]); time.sleep(600)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script]) as parent:
+        deadline = time.monotonic() + 120
+        while not (marker.exists() and marker.read_text()) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        parent.kill()
+    with contextlib.suppress(psutil.NoSuchProcess):
+        helper = psutil.Process(int(marker.read_text()))
+        while helper.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
 
 
 def test_only_a_slow_step_shows_progress(monkeypatch):

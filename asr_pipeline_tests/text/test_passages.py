@@ -70,3 +70,14 @@ def test_only_the_words_of_the_passages_are_errors(lost, invented):
             w for w in before.split() if w in HEARD
         ]
         assert after == " ".join(after.split())
+
+
+@pytest.mark.parametrize("invented", [0, 60])
+def test_addresses_that_are_spelled_out_are_no_passage(invented):
+    addresses = "john.smith@acme.com, mary.jones@acme.com or peter.brown@acme.com"
+    spelled = (
+        "j o h n dot s m i t h at a c m e dot com m a r y dot j o n e s at a c m e dot com or "
+        "p e t e r dot b r o w n at a c m e dot com"
+    )
+    transcript = f"write to {spelled} {words(HEARD, invented)} thank you"
+    assert scored([f"write to {addresses} thank you"], [transcript])[0] == [invented]

@@ -35,7 +35,7 @@ def read(text: str, request: Request) -> TranscriptFile:
     left_out = [
         LeftOut(request.stem, line, "malformed time", cell)
         for field, name in _TIMES.items()
-        if field in rows and 0 < rows[field].null_count() > (cells[name] == "").sum()
+        if field in rows and rows[field].null_count() > (cells[name] == "").sum()
         for line, cell in cells.filter(rows[field].is_null()).select(_LINE, name).iter_rows()
         if cell.strip()
     ]

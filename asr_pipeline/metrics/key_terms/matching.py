@@ -11,7 +11,8 @@ from asr_pipeline.text.columns import CUT, cut_at
 
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Chinese characters, as ranges for `re`.
 UNSPACED = r"\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_REST_OF_WORD = r"[0-9A-Za-z_[^\x00-\x7f]]*"
+# Letters, roughly: Unicode's own class is so large that it makes a pattern slow.
+_REST_OF_WORD = r"[A-Za-z[^\x00-\xbf×÷\x{2000}-\x{2bff}]]*"
 
 Range = tuple[int, int]
 Matches = tuple[int, str, list[Range]]

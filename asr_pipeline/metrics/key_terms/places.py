@@ -1,13 +1,16 @@
-"""Finds the stretches of one text that may stand for a term of another that it is aligned with."""
+"""Aligns two texts, and finds the stretches of one that may stand for a term of the other."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
+from rapidfuzz.distance import Levenshtein
 from rapidfuzz.fuzz import ratio
 
 from asr_pipeline.metrics.key_terms.matching import Term
 from asr_pipeline.metrics.key_terms.units import Units
-from asr_pipeline.text.edits import Run
+
+# A run of equal units: its start in the source, its start in the target, and its length.
+Run = tuple[int, int, int]
 
 # Alignments of equal cost put a word a little earlier or later among the errors around it.
 _SLACK = 3
@@ -15,6 +18,29 @@ _SLACK = 3
 _NEIGHBORS = 2
 _LONGEST_GAP = 6
 _LIKENESS = 60
+_PIECE_UNITS, _ANCHOR_UNITS = 1000, 8
+
+
+def equal_runs(source: str, target: str) -> list[Run]:
+    """Aligns a long pair piece by piece, each up to its last long run, to keep the time linear."""
+    runs: list[Run] = []
+    at, to, size = 0, 0, _PIECE_UNITS
+    while True:
+        steps = Levenshtein.editops(source[at : at + size], target[to : to + size])
+        found = [(at + a, to + b, length) for a, b, length in steps.as_matching_blocks() if length]
+        if at + size >= len(source) and to + size >= len(target):
+            return runs + found
+        while found and found[-1][2] < _ANCHOR_UNITS:
+            found.pop()
+        # Where little agrees, one side may have skipped more than a piece.
+        if (
+            4 * sum(length for _, _, length in found) < min(steps.src_len, steps.dest_len)
+            or not found
+        ):
+            size *= 2
+            continue
+        runs += found
+        at, to, size = found[-1][0] + found[-1][2], found[-1][1] + found[-1][2], _PIECE_UNITS
 
 
 class Places:

@@ -1,7 +1,9 @@
 """The two sides of a pair as lists of words, and the runs of errors between them."""
 
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from operator import sub
 from typing import NamedTuple
 
 from asr_pipeline.text.aloud.reader import Facts
@@ -18,6 +20,8 @@ _PASSAGE_WORDS = 24
 _WORDS_PER_ACCIDENT = 4
 # A form can reach this far into such a run from its ends, or from a number within it.
 _REACH = 4
+# If all but one of this many words in a row could be parts of a form, they may well be one.
+_FORM_WORDS = 12
 # Stands before each word of a folded passage.
 _FOLD = "\x02"
 
@@ -68,39 +72,63 @@ def aligned(
     other side can be those words in another form, so they are folded into one, which is quick to
     search past. `unfolded` brings them back.
     """
-    errors: list[Span] = []
+    errors = _errors(said.words, written.words)
     said_folds: list[range] = []
     written_folds: list[range] = []
-    # Where the last run of equal words ended, and how many words the folds so far have taken.
-    at = to = said_lost = written_lost = 0
-    # The same place for the last run that was no accident, with the number of errors before it.
-    sure_at = sure_to = sure_errors = 0
-    for start, target, size in edits_between(said.words, written.words).as_matching_blocks():
+    for first, last in reversed(list(_disagreements(errors))):
+        (start, _, to, _), (_, end, _, to_end) = errors[first], errors[last]
+        lost, heard = (
+            list(map(facts, said.words[start:end])),
+            list(map(facts, written.words[to:to_end])),
+        )
+        if not (_has_long_form(lost) or _has_long_form(heard)):
+            said_folds[:0] = _passages(lost, heard, start)
+            written_folds[:0] = _passages(heard, lost, to)
+            errors[first : last + 1] = [(start, end, to, to_end)]
+    if not (said_folds or written_folds):
+        return said, written, errors
+    ours, theirs = _once_folded(said_folds), _once_folded(written_folds)
+    errors = [
+        (ours(start), ours(end), theirs(to), theirs(to_end)) for start, end, to, to_end in errors
+    ]
+    return said.folded(said_folds), written.folded(written_folds), errors
+
+
+def _errors(said: list[str], written: list[str]) -> list[Span]:
+    spans, at, to = [], 0, 0
+    for start, target, size in edits_between(said, written).as_matching_blocks():
         if start > at or target > to:
-            errors.append(
-                (at - said_lost, start - said_lost, to - written_lost, target - written_lost)
-            )
+            spans.append((at, start, to, target))
         at, to = start + size, target + size
-        if size == 1:
+    return spans
+
+
+def _disagreements(errors: list[Span]) -> Iterator[tuple[int, int]]:
+    """The first and last run of each long stretch in which only a few single words are equal."""
+    first = 0
+    for last, (_, end, _, to_end) in enumerate(errors):
+        if last + 1 < len(errors) and errors[last + 1][0] == end + 1:
             continue
-        longer = max(start - sure_at, target - sure_to) if sure_errors < len(errors) else 0
-        if longer > _PASSAGE_WORDS and longer > _WORDS_PER_ACCIDENT * (len(errors) - sure_errors):
-            first = list(map(facts, said.words[sure_at:start]))
-            second = list(map(facts, written.words[sure_to:target]))
-            own, other = _passages(first, second, sure_at), _passages(second, first, sure_to)
-            if own or other:
-                begin, other_begin = sure_at - said_lost, sure_to - written_lost
-                said_folds += own
-                written_folds += other
-                said_lost += sum(map(len, own)) - len(own)
-                written_lost += sum(map(len, other)) - len(other)
-                errors[sure_errors:] = [
-                    (begin, start - said_lost, other_begin, target - written_lost)
-                ]
-        sure_at, sure_to, sure_errors = at, to, len(errors)
-    if said_folds or written_folds:
-        return said.folded(said_folds), written.folded(written_folds), errors
-    return said, written, errors
+        words = max(end - errors[first][0], to_end - errors[first][2])
+        if words > _PASSAGE_WORDS and words > _WORDS_PER_ACCIDENT * (last + 1 - first):
+            yield first, last
+        first = last + 1
+
+
+def _has_long_form(words: list[Facts]) -> bool:
+    """Whether numbers or letters crowd anywhere, as they do in an address that is spelled out."""
+    counts = [0, *accumulate(word.in_forms or bool(word.value) for word in words)]
+    if max(map(sub, counts[_FORM_WORDS:], counts), default=0) >= _FORM_WORDS - 1:
+        return True
+    # A few words such as "of the" could be parts of forms too, but a few numerals surely are.
+    is_long = len(words) > 2 * _REACH or sum(word.numeral for word in words) > 1
+    return is_long and 2 * counts[-1] >= len(words)
+
+
+def _once_folded(folds: list[range]) -> Callable[[int], int]:
+    """Gives the new place of a word that is in none of these folds."""
+    ends, saved = [part.stop for part in folds], [0, *accumulate(len(part) - 1 for part in folds)]
+    return lambda at: at - saved[bisect(ends, at)]
 
 
 def _passages(words: list[Facts], facing: list[Facts], offset: int) -> list[range]:
@@ -117,7 +145,7 @@ def _passages(words: list[Facts], facing: list[Facts], offset: int) -> list[rang
     passages, start = [], _REACH
     for at in (*numbers, len(words)):
         end = at - _REACH
-        if end - start > 1 and 2 * sum(word.in_forms for word in words[start:end]) < end - start:
+        if end - start > 1:
             passages.append(range(offset + start, offset + end))
         start = at + 1 + _REACH
     return passages

@@ -103,7 +103,7 @@ def _mark_okay(text: str) -> str:
 
 
 _mark_meant = chain(
-    replace_marks(rf"\w+ +{_OKAY}(?-u:\b)", _mark_okay),
+    replace_marks(rf"\w+ +{_OKAY}\b", _mark_okay),
     replace_marks(
         r"""(\?["”]? +(?:[a-z]\. +)?(?:(?:uh|um|oh|well),? +)?yeah)\b""", f"${{1}}{MARK}"
     ),
