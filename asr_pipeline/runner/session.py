@@ -1,6 +1,7 @@
 """Takes one engine through its clips in one mode, with retries, recording every try."""
 
 import asyncio
+import contextlib
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +15,7 @@ from asr_pipeline.engines import JOB, Capabilities, Engine, ErrorClass, Failure
 from asr_pipeline.engines.local import LocalEngine
 from asr_pipeline.runner.attempt import Attempt
 from asr_pipeline.runner.http import Http
-from asr_pipeline.runner.job import Cut, Job, cut_here
+from asr_pipeline.runner.job import Cut, Job
 from asr_pipeline.runner.limits import Breaker, Budget, Gate, Stop
 from asr_pipeline.runner.load import Load
 from asr_pipeline.runner.local import turn
@@ -55,9 +56,11 @@ class Session:
         client: httpx.AsyncClient,
         recorder: Recorder,
         budget: Budget,
-        cut: Cut = cut_here,
+        cut: Cut,
+        in_turn: Callable[[], contextlib.AbstractContextManager[object]],
     ) -> None:
-        self._cut = cut
+        """`in_turn` gives a lock that all engines share, for work that needs much memory."""
+        self._cut, self._in_turn = cut, in_turn
         self._engine = engine
         self._mode = mode
         self._client = client
@@ -136,10 +139,18 @@ class Session:
             if self._mode == "batch":
                 release_memory()
         same_voice = embed.same_voice if embed else SAME_VOICE
-        whole = await asyncio.to_thread(
-            stitch, pieces, map(pickle.loads, packed), embed=embed, same_voice=same_voice
-        )
-        await asyncio.to_thread(self._recorder.stitched, job, whole)
+
+        def join() -> None:
+            # Matching voices is slow, so no other engine is made to wait for it.
+            with contextlib.nullcontext() if embed else self._in_turn():
+                parts = map(pickle.loads, packed)
+                self._recorder.stitched(
+                    job, stitch(pieces, parts, embed=embed, same_voice=same_voice)
+                )
+                if self._mode == "batch":
+                    release_memory()
+
+        await asyncio.to_thread(join)
 
     async def _piece(
         self, job: Job, index: int, key: str, span: AudioSpan, offset_s: float

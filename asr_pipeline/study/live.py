@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 import polars as pl
-from filelock import Timeout
+from filelock import BaseFileLock, Timeout
 
 from asr_pipeline.engines import JOB, Engine
 from asr_pipeline.errors import InputError
@@ -67,10 +67,13 @@ class LiveStep:
                     with shared_budget(*pair, fresh=bool(fresh)) as budget:
                         self._transcribe(work, measurement_id, budget)
                 finally:
-                    # Engines that end together take turns, so their peaks of memory do not add up.
-                    with self.study.results.lock("compacting"):
+                    with self._in_turn():
                         compact(self._records.folder)
             return [self._outcome(part, measurement_id) for part in work]
+
+    def _in_turn(self) -> BaseFileLock:
+        """Engines that end together take turns, so that their peaks of memory do not add up."""
+        return self.study.results.lock("compacting")
 
     def _refusal(self, work: list[Work], *, fresh: bool) -> str | None:
         problems = "; ".join(engine_problems(self.study.config, self.name))
@@ -172,7 +175,8 @@ class LiveStep:
             for part in filter(lambda part: part.jobs, work):
                 mode = part.plan.mode
                 if not (stop and stop.whole_engine):
-                    session = Session(engine, mode, client, recorder, budget, self.study.cut)
+                    shared = (client, recorder, budget, self.study.cut, self._in_turn)
+                    session = Session(engine, mode, *shared)
                     stop = await session.run(part.jobs, self._tally(part, report))
                 if stop:
                     self._stop([part], "stopped", str(stop))
