@@ -88,16 +88,17 @@ class Helpers:
         return self.start(jobs)(on_done)
 
     def start(
-        self, jobs: Sequence[Callable[[], _Result]]
+        self, jobs: Sequence[Callable[[], _Result]], most: int = _MOST_HELPERS
     ) -> Callable[[Callable[[int], None] | None], list[_Result]]:
         """The first half of `run`: the helpers begin, while this process does something else.
 
         It returns the second half, which takes `on_done` and does the jobs that are left.
+        No more than `most` helpers take part.
         """
         board = _Board(jobs)
         # A lone job is worth no new process.
         useful = max(len(jobs) - 1, min(len(jobs), len(self._started)))
-        for number in range(min(self.count, useful)):
+        for number in range(min(self.count, useful, most)):
             threading.Thread(target=self._lend, args=(number, board), daemon=True).start()
         return board.results_of_all
 

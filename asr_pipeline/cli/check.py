@@ -38,7 +38,7 @@ def check(
     if save:
         check_destination(save)
     with showing_progress() as report:
-        request = open_request(config, dataset, engine, report, anew=True)
+        request = open_request(config, dataset, engine, report)
         findings = list(
             probe(request.study, request.datasets, request.pairs, exchanges if save else None)
         )

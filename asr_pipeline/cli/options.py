@@ -43,16 +43,10 @@ def open_request(
     datasets: Sequence[str] | None,
     engines: Sequence[str] | None,
     report: "Report",
-    *,
-    anew: bool = False,
 ) -> Chosen:
-    """Reads the config and the files that are asked for, and lists every problem at once.
-
-    With `anew`, it also reads the datasets whose files are as they were at the last run.
-    """
+    """Reads the config and all the files that are asked for, and lists every problem at once."""
     from asr_pipeline.config import config_path, load_config_leniently
     from asr_pipeline.config_hints import suggestion
-    from asr_pipeline.study.reading import needs_no_reading
     from asr_pipeline.study.study import Study
     from asr_pipeline.study.validation import config_problems, data_problems
 
@@ -73,8 +67,7 @@ def open_request(
     study = Study(config, report)
     # Stored output costs nothing to read, and stands in the same tables as the chosen engines.
     stored = [name for name in config.engines if not config.is_live(name)]
-    unchanged = [name for name in datasets if not anew and needs_no_reading(study, name)]
-    problems += config_problems(config) + data_problems(study, datasets, stored, unchanged)
+    problems += config_problems(config) + data_problems(study, datasets, stored)
     if problems:
         raise InputError(*problems)
     pairs = [(d, engine) for d in datasets for engine in config.engines_of(d) if engine in engines]

@@ -78,8 +78,6 @@ class Listing:
     problems: list[str] = field(default_factory=list)
     # The files and folders that were read or looked for. The UI watches them for edits.
     files: list[Path | str] = field(default_factory=list)
-    # True where nothing but `files` can change the clips. A manifest has us search further.
-    files_are_all: bool = False
     # With `channels`: each side's whole transcript, and what gives the side its part. That waits
     # until all files are read, since only all of them show how they name their channels.
     unsplit: list[tuple[Entry, Transcript, Callable[[Sides], None]]] = field(default_factory=list)

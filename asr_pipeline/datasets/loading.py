@@ -38,8 +38,6 @@ class Dataset:
     format: str
     checked: pl.DataFrame
     draws: pl.DataFrame
-    # Whether it would be read the same for as long as the `files_used` stay as they are.
-    rests_on_files_used: bool
 
 
 def load_dataset(
@@ -105,9 +103,7 @@ def load_dataset(
     left_out = [(name, entry.clip_id, *line) for entry in entries for line in entry.left_out]
     unspoken = pl.DataFrame(left_out, LEFT_OUT.schema, orient="row")
     formats = ", ".join(sorted({entry.format for entry in entries} - {""})) or "audio"
-    return Dataset(
-        clips, clips[positions], unspoken, formats, checked, draws, listing.files_are_all
-    )
+    return Dataset(clips, clips[positions], unspoken, formats, checked, draws)
 
 
 def span_of(row: Mapping[str, Any]) -> AudioSpan:

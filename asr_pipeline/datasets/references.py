@@ -172,7 +172,6 @@ def read_alone(path: Path, listing: Listing) -> None:
     """References without audio, which are enough to score stored output."""
     if path.is_dir():
         listing.files.append(path.parent / "wer_tags")  # Earnings-21 keeps its entities there.
-        listing.files_are_all = not listing.settings.source
     references = References(path, listing)
     if references.word_ids:
         raise InputError(

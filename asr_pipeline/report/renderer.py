@@ -43,6 +43,8 @@ class Renderer:
     def start(self) -> subprocess.Popen[bytes]:
         """Returns at once. The process takes a third of a second to get ready."""
         with self._lock:
+            if self._process and self._process.poll() is not None:
+                self.close()
             self._process = self._process or subprocess.Popen(
                 [sys.executable, "-P", __file__],
                 stdin=subprocess.PIPE,

@@ -56,23 +56,7 @@ def is_read(study: Study, dataset: str) -> bool:
     in_memory = study.has_read(dataset) and study.read_dataset(dataset).values()
     if in_memory and not stamp["problems"] and [version for _, version in in_memory] != held:
         return False
-    if in_memory and stamp.get("complete_for") not in (None, _place(study, dataset)):
-        return False
     return bool(stamp["state"] == dataset_files_state(study, dataset))
-
-
-def needs_no_reading(study: Study, dataset: str) -> bool:
-    """Whether `run` can go by the saved tables, as for a folder of transcripts that is unedited."""
-    if study.sends_audio(dataset) or problems_of(study, dataset):
-        return False
-    is_certain = _stamp(study, dataset).get("complete_for") == _place(study, dataset)
-    return is_certain and is_read(study, dataset)
-
-
-def _place(study: Study, dataset: str) -> list[str | None]:
-    """A copy of a project has the stamp of the original, which lists the original's files."""
-    path = study.config.datasets[dataset].path
-    return [str(study.config.path.absolute()), watched(path) if path else None]
 
 
 def read(study: Study, dataset: str, *, anew: bool = False) -> None:
@@ -103,9 +87,7 @@ def _read(study: Study, dataset: str) -> None:
                 study.results.write(dataset, table, frame, version)
         stamp = {"settings": settings, "tables": _held(study, dataset), "problems": problems}
         state = None if edited_meanwhile else digest(found)
-        place = _place(study, dataset) if dataset in study.rest_on_files_used else None
-        watch = {"files": files, "complete_for": place, "state": state}
-        write_json(_stamp_path(study, dataset), stamp | watch)
+        write_json(_stamp_path(study, dataset), stamp | {"files": files, "state": state})
 
 
 def problems_of(study: Study, dataset: str) -> list[str]:

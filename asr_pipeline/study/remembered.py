@@ -9,6 +9,7 @@ import contextlib
 import functools
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,12 @@ class RememberedBatches(Batches):
         self._folder, self._owner = folder, owner
         self._used: set[Path] = set()
 
-    def apply(
+    def start(
+        self, label: str, function: RowFunction, rows: pl.DataFrame, *arguments: Any
+    ) -> Callable[[], pl.DataFrame]:
+        return functools.partial(self._recalled_or_computed, label, function, rows, *arguments)
+
+    def _recalled_or_computed(
         self, label: str, function: RowFunction, rows: pl.DataFrame, *arguments: Any
     ) -> pl.DataFrame:
         if rows.is_empty():
@@ -50,7 +56,7 @@ class RememberedBatches(Batches):
         if held is not None:
             new = new.join(held.select(_KEY), _KEY, "anti", maintain_order="left")
         if new.height:
-            computed = super().apply(label, function, take(rows, new["index"]), *arguments)
+            computed = super().start(label, function, take(rows, new["index"]), *arguments)()
             found.append(new.select(_KEY).hstack(computed))
         known = pl.concat(found)
         # Only the keys are joined, since a join would copy every result's lists.

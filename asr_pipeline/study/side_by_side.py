@@ -57,13 +57,13 @@ class HeadStart:
     def __init__(self, study: Study, helpers: Helpers, datasets: Sequence[str]) -> None:
         stale = [d for d in datasets if not all(build.is_built(f, study, d) for f in FIGURES)]
         weights = _weights(study, stale)
-        is_worth_it = helpers.count and sum(weights.values()) >= _WORTH_A_PROCESS
-        in_order = sorted(weights, key=lambda d: -weights[d]) if is_worth_it else []
+        processes = min(helpers.count, sum(weights.values()) // _WORTH_A_PROCESS)
+        in_order = sorted(weights, key=lambda d: -weights[d]) if processes else []
         small = [d for d in in_order if weights[d] <= _MOST_FOR_ONE_CORE and len(in_order) > 1]
         self._study, self._large = study, [d for d in in_order if d not in small]
         work = [*((_speakers, d) for d in self._large), *((_figures, d) for d in small)]
         self._jobs = [partial(_attempt, what, _Portable(study), d) for what, d in work]
-        self._results = helpers.start(self._jobs)
+        self._results = helpers.start(self._jobs, processes)
 
     def finish(self) -> None:
         """Takes this process's share of the work, and waits for the rest."""

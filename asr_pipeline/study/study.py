@@ -54,8 +54,6 @@ class Study:
     outcomes: dict[tuple[str, str], list[Outcome]] = field(default_factory=dict)
     # By dataset: when reading it began, and the files that it used or looked for.
     files_used: dict[str, tuple[int, list[Path | str]]] = field(default_factory=dict)
-    # The datasets that nothing but a change to those files, or to the config, can change.
-    rest_on_files_used: set[str] = field(default_factory=set)
     # What another process of this run has read. The saved tables serve until a file changes.
     read_elsewhere: frozenset[str] = frozenset()
     cut: Cut = cut_here
@@ -143,7 +141,6 @@ class Study:
                     Progress(f"{name} / {what}", done, total)
                 ),
             )
-            self.rest_on_files_used |= {name} if dataset.rests_on_files_used else set()
             clips = frame_version(dataset.clips)
             picks = frame_version(dataset.sample.select("clip_id"))
             self._datasets[name] = {

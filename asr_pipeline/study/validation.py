@@ -1,7 +1,7 @@
 """Finds everything wrong with the config and the user's files, before any audio is sent."""
 
 import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from asr_pipeline.config import Config
@@ -109,23 +109,18 @@ def _new_bytes(study: Study, dataset: str, stored: list[str]) -> int:
     return sum(identity[0] for _, identity in found if identity)
 
 
-def data_problems(
-    study: Study, datasets: list[str], stored: list[str], unchanged: Collection[str] = ()
-) -> list[str]:
-    """What is wrong with these datasets, these stored engines' files, and any records.
-
-    The datasets in `unchanged` are known to be sound, so their saved tables stand for their files.
-    """
+def data_problems(study: Study, datasets: list[str], stored: list[str]) -> list[str]:
+    """What is wrong with these datasets, these stored engines' files, and any records."""
     problems: list[str] = []
     for dataset in datasets:
         slow = once_slow(study.report, f"{dataset} / files")
         with study.helpers() as helpers, slow as progress:
             if _new_bytes(study, dataset, stored) > _WORTH_A_PROCESS_BYTES:
                 helpers.expect(read_if_sound)  # It gets ready while the references are read.
-            problems += [] if dataset in unchanged else reading_problems(study, dataset)
+            problems += reading_problems(study, dataset)
             outputs = [
                 output
-                for engine in (stored if dataset in unchanged or study.has_read(dataset) else ())
+                for engine in (stored if study.has_read(dataset) else ())
                 for output in stored_outputs(study.config, dataset, engine)
                 if not is_imported(study, dataset, engine) or stop_of(study, output)
             ]

@@ -64,13 +64,13 @@ def project(built, tmp_path):
 @pytest.fixture
 def computed(monkeypatch):
     """How many rows each kind of work was done for."""
-    counts, apply = {}, Batches.apply
+    counts, start = {}, Batches.start
 
     def counting(self, label, function, rows, *arguments):
         counts[label] = counts.get(label, 0) + rows.height
-        return apply(self, label, function, rows, *arguments)
+        return start(self, label, function, rows, *arguments)
 
-    monkeypatch.setattr(Batches, "apply", counting)
+    monkeypatch.setattr(Batches, "start", counting)
     return counts
 
 
@@ -86,7 +86,7 @@ def remembered(project):
 def plainly(project, monkeypatch):
     """The tables as one process computes them from nothing, and without remembering."""
     shutil.rmtree(project.data)
-    monkeypatch.setattr(RememberedBatches, "apply", Batches.apply)
+    monkeypatch.setattr(RememberedBatches, "start", Batches.start)
     project.build()
     return tables(project)
 
@@ -176,7 +176,9 @@ def test_a_batch_for_each_pair_gives_the_same_tables(project, monkeypatch):
         return pickle.loads(pickle.dumps(value))
 
     # Each job and result travels as it would to a helper, which small jobs would never reach.
-    monkeypatch.setattr(Helpers, "start", lambda _, jobs: lambda _: [sent(sent(j)()) for j in jobs])
+    monkeypatch.setattr(
+        Helpers, "start", lambda _, jobs, *most: lambda _: [sent(sent(j)()) for j in jobs]
+    )
     assert plainly(project, monkeypatch) == before
 
 

@@ -1,6 +1,5 @@
-"""Work that other processes do early, or that a run skips, never changes a table."""
+"""Work that other processes do early never changes a table."""
 
-import json
 import pickle
 import random
 import shutil
@@ -8,11 +7,9 @@ import shutil
 import polars as pl
 import pytest
 
-from asr_pipeline.cli.options import open_request
 from asr_pipeline.helpers import Helpers
 from asr_pipeline.store import rows
 from asr_pipeline.study import side_by_side
-from asr_pipeline.study.progress import silent
 from asr_pipeline.study.steps import Builder
 from asr_pipeline_tests.pipeline.test_remembered import CLIPS, add_engine, turns, write
 
@@ -32,14 +29,14 @@ def elsewhere(monkeypatch):
     """Each job is done at once and travels as it would to a helper. Lists the jobs' results."""
     results = []
 
-    def start(helpers, jobs):
+    def start(helpers, jobs, most=1):
         own = [pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(job))())) for job in jobs]
         results.extend(own)
         return lambda on_done: own
 
     monkeypatch.setattr("asr_pipeline.helpers.usable_cores", lambda: 2)
     monkeypatch.setattr(Helpers, "start", start)
-    monkeypatch.setattr(side_by_side, "_WORTH_A_PROCESS", 0)
+    monkeypatch.setattr(side_by_side, "_WORTH_A_PROCESS", 1)
     return results
 
 
@@ -83,27 +80,6 @@ def test_a_figure_that_was_computed_early_is_used_only_if_it_is_current(calls, e
 def test_a_figure_that_fails_early_fails_its_own_step(calls, elsewhere, monkeypatch):
     monkeypatch.setattr("asr_pipeline.derived.speakers.timed_words", lambda *_: 1 / 0)
     assert [type(error) for error in Builder(calls.study()).build_all()] == [ZeroDivisionError]
-
-
-def test_a_folder_of_references_is_read_again_only_after_a_change(calls):
-    def is_read_again(**options):
-        study = open_request(calls.save(), None, None, silent, **options).study
-        was_read = study.has_read("calls")
-        Builder(study, steps=Builder(study).steps[:1]).build_all()
-        return was_read
-
-    assert [is_read_again(), is_read_again(), is_read_again(anew=True)] == [True, False, True]
-    write(calls, "said", 0, [("Ann", "corrected")])
-    assert [is_read_again(), is_read_again()] == [True, False]
-    (tags := calls.folder / "wer_tags").mkdir()
-    (tags / "c0.wer_tag.json").write_text(json.dumps({}))
-    assert [is_read_again(), is_read_again()] == [True, False]
-    calls.config["datasets"]["calls"]["sample"] = 2
-    assert is_read_again()
-    calls.folder = shutil.copytree(calls.folder, calls.folder.with_name("copy"))
-    assert [is_read_again(), is_read_again()] == [True, False]
-    calls.add_dataset()
-    assert [is_read_again(), is_read_again()] == [True, True]
 
 
 @pytest.mark.parametrize("height", [0, 1, 7, 2000])
