@@ -76,11 +76,11 @@ def test_a_vendors_stream_waits_for_a_loan_to_end_and_then_keeps_the_cores_free(
         asyncio.run(scenario(engine))
 
 
-# The second clip ends only once another copy has taken the third.
+# The first call ends only once another copy has taken a clip, in whichever order the clips come.
 MEETING = """
 def hear(path):
     note(f"{(clip := tenths(path))} {os.getpid()}")
-    while clip == 2 and "\\n3 " not in open("calls.log").read(): time.sleep(0.02)
+    while open("calls.log").read().count(" ") < 2: time.sleep(0.02)
     return f"clip {clip}"
 """
 
@@ -91,9 +91,9 @@ def test_copies_work_side_by_side_and_no_call_is_timed_with_a_wait(project):
     assert len({line.split()[1] for line in calls(project) if line != "load"}) == 2
     texts = project.sql("select text from transcripts order by clip_id")
     assert texts == [("clip 1",), ("clip 2",), ("clip 3",)]
-    _, second, third = project.sql("select elapsed_s, started_at from attempts order by clip_id")
-    waited_s = (third[1] - second[1]).total_seconds()  # for its copy to load
-    assert third[0] < waited_s
+    first, second, _ = project.sql("select elapsed_s, started_at from attempts order by started_at")
+    waited_s = (second[1] - first[1]).total_seconds()  # for its copy to load
+    assert second[0] < waited_s
 
 
 @pytest.mark.parametrize("lacking", ["idle_cores", "free_memory_bytes"])
