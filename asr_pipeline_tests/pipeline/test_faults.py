@@ -71,32 +71,43 @@ def test_sigkill_at_fifty_moments_loses_and_repeats_nothing(project, vendor, tmp
     def writing():
         return any((project.data / "results").rglob("*.unfinished"))
 
-    for kill in range(200):
-        if kill >= 50 and during_writes >= 3:  # on a busy machine, a kill more often misses one
+    def pause(process, share):
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(chance.uniform(0, share * run_s))
+
+    kills, run_s = 0, 5
+    for turn in range(300):
+        if kills >= 50 and during_writes >= 3:  # on a busy machine, a kill more often misses one
             break
         # Most of a run is start-up, so two kills in three wait for traffic or for a write.
-        if kill >= 10:
-            project.config["scoring"] = {"seed": kill}
+        if turn >= 10:
+            project.config["scoring"] = {"seed": turn}
         for leftover in project.data.rglob("*.unfinished"):
             leftover.unlink()
-        before, process = requests(), project.start("run", start_new_session=True)
-        if kill < 50 and kill % 3 == 0:
-            time.sleep(chance.uniform(0, 4))
-        elif kill < 50 and kill % 3 == 1:
+        before, began = requests(), time.monotonic()
+        process = project.start("run", start_new_session=True)
+        if kills < 50 and turn % 3 == 0:
+            pause(process, 0.8)
+        elif kills < 50 and turn % 3 == 1:
             wait_until(lambda: requests() > before or writing() or process.poll() is not None)  # noqa: B023
-            time.sleep(chance.uniform(0, 3))
+            pause(process, 0.6)
         else:
-            time.sleep(chance.uniform(0, 5))
+            pause(process, 1)
             wait_until(lambda: writing() or process.poll() is not None)  # noqa: B023
+        # A run that has ended by itself counts as no kill, and shows how long one takes.
+        if process.poll() is None:
+            kills += 1
+        elif turn >= 10:
+            run_s = time.monotonic() - began
         kill_all(process)
         during_writes += writing()
-        assert finished <= (finished := committed(project)), kill
+        assert finished <= (finished := committed(project)), turn
         if (project.data / "results.duckdb").exists():
             project.sql("; ".join(f"SELECT count(*) FROM {view.name}" for view in VIEWS))
 
     del project.config["scoring"]
     project.cli("run")
-    assert during_writes >= 3
+    assert kills >= 50 and during_writes >= 3
     with project.dagster() as instance:  # a run left open would block its engine in the UI's queue
         assert not instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
     assert finished <= committed(project)
