@@ -22,9 +22,9 @@ def spoken_number(place: Place) -> Found:
     """A whole number of a hundred or more. A part of one is never read alone."""
     spellout, written, heard = place.numbers.spellout, place.written, place.heard
     first = heard.index_at.get(place.start)
-    if first is None or _follows_number(spellout, written, place.index):
+    if first is None or place.start in heard.numerals:
         return
-    if _follows_number(spellout, heard, first):
+    if _follows_number(spellout, written, place.index) or _follows_number(spellout, heard, first):
         return
     own = Numbers(spellout, written)
     for size, value in _values(place):
