@@ -28,14 +28,23 @@ def run(options):
     def score():
         return timed_process(_scored, project, folders)
 
+    def like_the_script():
+        return timed_process(_scored, project, [*folders, "--normalizer", "whisper", "--no-terms"])
+
     def from_nothing():
         shutil.rmtree(project.data, ignore_errors=True)
         return _run(project)
 
-    scored, cold, peer = best_of(options.repeats, score, from_nothing, script)
+    sides = score, like_the_script, from_nothing, script
+    scored, alike, cold, peer = best_of(options.repeats, *sides)
     work, beside = f"40 long calls, {len(systems)} systems", "Whisper's normalizer and jiwer"
     same = cold.result == scored.result
     yield faster(f"`score` on {work}", scored, beside, peer, 4, same)
+    theirs = {name: sum(counts[1:]) for name, counts in json.loads(peer.result)[2].items()}
+    as_theirs = theirs == {name: errors for name, _, _, errors, _ in alike.result}
+    yield faster(
+        "The same, `whisper` and `--no-terms`", alike, "That script", peer, None, as_theirs
+    )
     yield within("`run` on them, with the page", cold, "That script", peer, 1, same)
 
     reference = min(folders[0].iterdir())
@@ -58,6 +67,6 @@ def _run(project):
     return timed_process(project.cli, "run")._replace(result=project.sql(FIGURES))
 
 
-def _scored(project, folders):
-    rows = json.loads(project.cli("score", *folders, "--format", "json").stdout)
+def _scored(project, arguments):
+    rows = json.loads(project.cli("score", *arguments, "--format", "json").stdout)
     return sorted(map(itemgetter("system", "n", "words", "errors", "cpwer"), rows))

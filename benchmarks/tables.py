@@ -26,10 +26,10 @@ class Row(NamedTuple):
 
 
 def faster(work, ours, beside, theirs, target, equal):
-    """From two `Timed`: ours should be `target` times as fast."""
+    """From two `Timed`: ours should be `target` times as fast, if there is a target."""
     ratio = theirs.wall_s / ours.wall_s
-    figures = (f"{ratio:.1f}× as fast", f"at least {target}×", ratio >= target)
-    return Row(work, str(ours), beside, str(theirs), *figures, equal)
+    goal = (f"at least {target}×", ratio >= target) if target else ("", None)
+    return Row(work, str(ours), beside, str(theirs), f"{ratio:.1f}× as fast", *goal, equal)
 
 
 def within(work, ours, beside, theirs, target, equal):

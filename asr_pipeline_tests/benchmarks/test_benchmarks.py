@@ -18,6 +18,7 @@ from benchmarks.tables import faster, within
         (faster, 4, True, "met"),
         (faster, 5, True, "**missed**"),
         (faster, 2, False, "**results differ**"),
+        (faster, None, True, ""),
         (within, 0.25, True, "met"),
         (within, 0.2, True, "**missed**"),
     ],
